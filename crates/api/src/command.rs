@@ -1,0 +1,80 @@
+//! What a screen can ask of Errand. Tauri and HTTP carry the same JSON.
+
+use errand_market::CatalogInfo;
+use errand_model::ModelSettings;
+use errand_net::Result;
+use errand_runtime::{Admission, Request, ThreadKey, ThreadSummary, ThreadView};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use ts_rs::TS;
+
+use crate::{Errand, Settings};
+
+const LISTED_THREADS: usize = 200;
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
+pub enum Command {
+    Submit {
+        query: String,
+        #[ts(optional)]
+        thread_id: Option<String>,
+    },
+    Cancel {
+        thread_id: String,
+    },
+    Threads,
+    Thread {
+        thread_id: String,
+    },
+    Catalogs,
+    Settings,
+    SetModel {
+        /// `null` goes back to search-only mode.
+        model: Option<ModelSettings>,
+        /// Use the present key, which a screen never sees. Refused if the address is another service's.
+        keep_key: bool,
+    },
+}
+
+/// What each command answers.
+#[derive(TS)]
+pub struct Replies {
+    pub submit: Submitted,
+    /// Whether a task was running.
+    pub cancel: bool,
+    /// The latest 200, newest first.
+    pub threads: Vec<ThreadSummary>,
+    pub thread: ThreadView,
+    /// With none, searches use the sample shop.
+    pub catalogs: Vec<CatalogInfo>,
+    pub settings: Settings,
+    pub set_model: Settings,
+}
+
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Submitted {
+    pub thread_id: String,
+    pub admission: Admission,
+}
+
+impl Errand {
+    pub async fn execute(&self, command: Command) -> Result<Value> {
+        let key = |thread_id: String| ThreadKey { user: None, id: thread_id.into() };
+        Ok(match command {
+            Command::Submit { query, thread_id } => json!(self.submit(Request { query, thread_id, user: None })?.1),
+            Command::Cancel { thread_id } => {
+                json!(self.runtime.running_task(&key(thread_id)).inspect(|task| task.cancel()).is_some())
+            }
+            Command::Threads => json!(self.runtime.threads(None, LISTED_THREADS).await?),
+            Command::Thread { thread_id } => json!(self.runtime.thread(&key(thread_id)).await?),
+            Command::Catalogs => json!(self.catalogs().await?),
+            Command::Settings => json!(self.settings()),
+            Command::SetModel { model, keep_key } => {
+                self.set_model(model, keep_key).await?;
+                json!(self.settings())
+            }
+        })
+    }
+}

@@ -1,0 +1,24 @@
+use errand_runtime::{Event, Runtime};
+use tokio::sync::mpsc;
+
+/// How far a reader may fall behind.
+const BACKLOG: usize = 65_536;
+const MAX_BATCH: usize = 1024;
+
+/// Every task's events, in batches, for a screen. Dropping it unsubscribes.
+pub struct EventFeed(mpsc::Receiver<Event>);
+
+impl EventFeed {
+    pub(crate) fn new(runtime: &Runtime) -> Self {
+        let (sender, receiver) = mpsc::channel(BACKLOG);
+        runtime.observe(move |event| sender.try_send(event.clone()).is_ok());
+        Self(receiver)
+    }
+
+    /// Ends when Errand closes or the reader falls too far behind. It never skips an event, so a reader that sees the
+    /// end knows to subscribe again and read its thread afresh.
+    pub async fn next_batch(&mut self) -> Option<Vec<Event>> {
+        let mut batch = Vec::new();
+        (self.0.recv_many(&mut batch, MAX_BATCH).await > 0).then_some(batch)
+    }
+}

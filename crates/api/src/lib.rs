@@ -1,0 +1,19 @@
+//! Settings in, [`Errand`] out. Every host depends on this crate alone, and carries its commands and events.
+
+mod command;
+mod data_dir;
+mod errand;
+mod feed;
+mod settings;
+
+pub use command::{Command, Replies, Submitted};
+pub use data_dir::{create_data_dir, default_data_dir};
+pub use errand::Errand;
+pub use errand_market::{Catalog, CatalogInfo, Currency, ImportEvent, ImportOptions, ImportReport, Offer, Stock};
+pub use errand_model::ModelSettings;
+pub use errand_net::{Error, ErrorCode, Result};
+pub use errand_runtime::{Event, EventKind, Invocation, Request, Task, TaskResult, Tool, ToolDefinition};
+pub use errand_shop::{Pick, market_error};
+pub use errand_vault::KeyRef;
+pub use feed::EventFeed;
+pub use settings::{Settings, from_json};

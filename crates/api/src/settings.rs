@@ -1,0 +1,83 @@
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use errand_model::ModelSettings;
+use errand_net::{Error, ErrorCode, Result};
+use errand_runtime::Limits;
+use errand_vault::KeyRef;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use ts_rs::TS;
+
+use crate::data_dir::storage_error;
+
+const FILE: &str = "settings.json";
+
+/// The settings in force. When they are shown, a key's value is replaced with `[redacted]`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct Settings {
+    /// Holds the journal and the catalogues. It is created if it is missing.
+    pub data_dir: PathBuf,
+    /// Absent, with `shopping`: search-only mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelSettings>,
+    /// Instructions for the model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// Adds the shopping toolkit. Off by default.
+    #[serde(default)]
+    pub shopping: bool,
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+/// What the app and the terminal keep in the data folder. A program that uses the addon states its own settings.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Saved {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<ModelSettings>,
+}
+
+impl Settings {
+    /// The shopping assistant, as its user last set it up.
+    pub fn saved_in(data_dir: PathBuf) -> Result<Self> {
+        let path = data_dir.join(FILE);
+        let saved: Saved = match std::fs::read_to_string(&path) {
+            Ok(text) => from_json(text.trim_start_matches('\u{feff}'), ErrorCode::InvalidOptions)
+                .map_err(|error| Error::new(error.code, format!("{}: {error}", path.display())))?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Saved::default(),
+            Err(error) => return Err(storage_error("read", &path)(error)),
+        };
+        if saved.model.as_ref().is_some_and(|model| matches!(model.api_key, Some(KeyRef::Memory(_)))) {
+            let message =
+                format!("{} must not hold a key. Name its variable: {{ \"env\": \"NAME\" }}.", path.display());
+            return Err(Error::new(ErrorCode::InvalidOptions, message));
+        }
+        Ok(Self { data_dir, model: saved.model, shopping: true, ..Self::default() })
+    }
+}
+
+/// A key given as a string stays in memory, so it is left out.
+pub(crate) fn save_model(data_dir: &Path, mut model: Option<ModelSettings>) -> Result<()> {
+    if let Some(model) = &mut model {
+        model.api_key.take_if(|key| matches!(key, KeyRef::Memory(_)));
+    }
+    let path = data_dir.join(FILE);
+    let write = || {
+        let mut draft = NamedTempFile::new_in(data_dir)?;
+        writeln!(draft, "{}", serde_json::to_string_pretty(&Saved { model })?)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(storage_error("save", &path))
+}
+
+/// Reads a host's JSON. An error names the field at fault.
+pub fn from_json<T: DeserializeOwned>(json: &str, code: ErrorCode) -> Result<T> {
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
+        .map_err(|error| Error::new(code, error.to_string()))
+}

@@ -1,0 +1,41 @@
+//! Generates the TypeScript that the addon and the UI share, and fails when the committed copy is stale.
+
+use std::collections::BTreeMap;
+
+use errand_api::{Command, Event, Pick, Replies, Request, ToolDefinition};
+use ts_rs::{Config, TS, TypeVisitor};
+
+const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../node/js/protocol.ts");
+
+struct Declarations(BTreeMap<String, String>, Config);
+
+impl TypeVisitor for Declarations {
+    fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        // Built-in types have no file of their own.
+        if T::output_path().is_none() || self.0.contains_key(&T::ident(&self.1)) {
+            return;
+        }
+        let declaration = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.1));
+        self.0.insert(T::ident(&self.1), declaration.lines().map(|line| format!("{}\n", line.trim_end())).collect());
+        T::visit_dependencies(self);
+    }
+}
+
+#[test]
+fn the_generated_types_are_current() {
+    let mut all = Declarations(BTreeMap::new(), Config::new().with_large_int("number"));
+    all.visit::<Command>();
+    all.visit::<Replies>();
+    all.visit::<Event>();
+    all.visit::<Request>();
+    all.visit::<ToolDefinition>();
+    all.visit::<Pick>();
+    all.visit::<errand_api::Offer>();
+    let header = "// Generated from the Rust types by `npm run types`. Do not edit.\n".to_owned();
+    let generated = [header].into_iter().chain(all.0.into_values()).collect::<Vec<_>>().join("\n");
+
+    if std::env::var_os("ERRAND_WRITE_TYPES").is_some() {
+        std::fs::write(PATH, &generated).unwrap();
+    }
+    assert!(std::fs::read_to_string(PATH).unwrap() == generated, "protocol.ts is stale: run `npm run types`");
+}

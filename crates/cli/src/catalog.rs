@@ -1,0 +1,79 @@
+use std::path::{Path, PathBuf};
+
+use errand_api::{Catalog, Currency, ImportEvent, ImportOptions, Result, create_data_dir, market_error};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::terminal;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Import a Hong Kong Price Watch JSON file, or a Google Merchant CSV or TSV feed
+    Import {
+        file: PathBuf,
+        /// The currency of prices that do not state one, such as USD
+        #[arg(long, value_name = "CODE")]
+        currency: Option<Currency>,
+        /// The catalogue to create or replace [default: the file's name, or "pricewatch"]
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// List the imported catalogues
+    List,
+    /// Remove a catalogue
+    Remove { name: String },
+}
+
+pub fn run(data_dir: &Path, command: Command) -> Result<()> {
+    create_data_dir(data_dir)?;
+    let catalog = Catalog::new(data_dir);
+    match command {
+        Command::Import { file, currency, name } => import(&catalog, &file, &ImportOptions { name, currency }),
+        Command::List => list(&catalog),
+        Command::Remove { name } => {
+            catalog.remove(&name).map_err(market_error)?;
+            terminal::line(&format!("Removed {name}."));
+            Ok(())
+        }
+    }
+}
+
+fn import(catalog: &Catalog, file: &Path, options: &ImportOptions) -> Result<()> {
+    let style = ProgressStyle::with_template("Importing {wide_bar} {percent}%").expect("the template is fixed");
+    let bar = ProgressBar::no_length().with_style(style);
+    let imported = catalog.import(file, options, |event| match event {
+        ImportEvent::Progress { bytes, of } => {
+            bar.set_length(of);
+            bar.set_position(bytes);
+        }
+        ImportEvent::Skipped(row) => bar.suspend(|| terminal::note(&format!("Skipped {row}"))),
+    });
+    bar.finish_and_clear();
+    let report = imported.map_err(market_error)?;
+
+    let (info, verb) = (&report.catalog, if report.replaced { "Replaced" } else { "Imported" });
+    let skipped = if report.skipped > 0 { format!(", {} skipped", report.skipped) } else { String::new() };
+    terminal::line(&format!("{verb} {}: {}{skipped}.", info.name, offers(info.offers)));
+    if let Some(credit) = &info.credit {
+        terminal::line(&format!("Source: {credit}."));
+    }
+    if report.without_currency > 0 {
+        let count = offers(report.without_currency);
+        terminal::note(&format!("The currency is unknown for {count}. To set it, import again with --currency CODE."));
+    }
+    Ok(())
+}
+
+fn list(catalog: &Catalog) -> Result<()> {
+    let catalogs = catalog.list().map_err(market_error)?;
+    if catalogs.is_empty() {
+        terminal::note("Nothing is imported, so questions go to the sample shop.");
+    }
+    for info in catalogs {
+        terminal::line(&format!("{}\t{}\t{}\t{}", info.name, offers(info.offers), info.date, info.file));
+    }
+    Ok(())
+}
+
+fn offers(count: u64) -> String {
+    format!("{count} offer{}", if count == 1 { "" } else { "s" })
+}

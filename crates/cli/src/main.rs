@@ -1,0 +1,51 @@
+//! The `errand` command.
+
+mod ask;
+mod catalog;
+mod serve;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use errand_api::{ErrorCode, Result, default_data_dir};
+
+/// A shopping assistant that finds the right thing at its true price.
+#[derive(Parser)]
+#[command(name = "errand", version)]
+struct Cli {
+    /// Where threads, catalogues and settings are kept [default: the desktop app's folder]
+    #[arg(long, global = true, env = "ERRAND_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Ask a shopping question
+    Ask(ask::Args),
+    /// Import, list and remove your own price lists
+    #[command(subcommand)]
+    Catalog(catalog::Command),
+    /// Show the app in a browser, on this computer only
+    Serve(serve::Args),
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()).await else { return ExitCode::SUCCESS };
+    terminal::note(&format!("error {}: {error}", error.code));
+    // Shells report an interrupt as 130.
+    ExitCode::from(if error.code == ErrorCode::Cancelled { 130 } else { 1 })
+}
+
+async fn run(cli: Cli) -> Result<()> {
+    let data_dir = cli.data_dir.map_or_else(default_data_dir, Ok)?;
+    match cli.command {
+        Command::Ask(args) => ask::run(data_dir, args).await,
+        Command::Catalog(command) => catalog::run(&data_dir, command),
+        Command::Serve(args) => serve::run(data_dir, args).await,
+    }
+}

@@ -1,0 +1,148 @@
+#![cfg(test)]
+
+use errand_market::{Budget, Catalog, Filter, Found, ImportOptions, ImportReport, Order, Result, Search, Unit};
+use tempfile::TempDir;
+
+const GROCER: &str = "id,title,brand,product_type,price,availability,description
+milk,Fresh Milk 1L 鮮牛奶,Dunmarrow,Dairy > Fresh milk / 牛奶,20 HKD,,
+milk-2,Fresh Milk 1L x 2 鮮牛奶,Dunmarrow,Dairy > Fresh milk / 牛奶,18 HKD,,
+sold-out,Skimmed Milk 1L,Oakhollow,Dairy > Fresh milk / 牛奶,1 HKD,out_of_stock,
+unpriced,Goat Milk 1L,Oakhollow,Dairy > Fresh milk / 牛奶,,,
+chocolate,Milk Chocolate 40g 牛奶朱古力,Oakhollow,Sweets > Chocolates,5 HKD,,Good with coffee
+coffee,Café Crème 有機咖啡 200克,Oakhollow,Drinks > Coffee / 咖啡,60 HKD,,Dark roast
+rice,頂上香米 5公斤,金穗,米,80 HKD,,
+noodles,米粉 400克,金穗,麵 > 米粉,9 HKD,,
+bag,Laptop Backpack 電腦背包,Wendlow,Backpacks,300 HKD,,Stands upright
+";
+
+struct Shop {
+    folder: TempDir,
+    catalog: Catalog,
+}
+
+impl Shop {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let shop = Self { catalog: Catalog::new(folder.path()), folder };
+        shop.import("grocer.csv", GROCER).unwrap();
+        shop
+    }
+
+    fn import(&self, name: &str, feed: &str) -> Result<ImportReport> {
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, feed).unwrap();
+        self.catalog.import(&path, &ImportOptions::default(), drop)
+    }
+
+    fn search(&self, query: &str, filter: Filter) -> Found {
+        let search = Search { query: query.into(), filter, order: Order::Price, limit: 10, ..Search::default() };
+        self.catalog.search(&search).unwrap()
+    }
+
+    fn ids(&self, query: &str) -> Vec<String> {
+        ids(&self.search(query, Filter::default()))
+    }
+}
+
+fn ids(found: &Found) -> Vec<String> {
+    found.products.iter().map(|product| product.cheapest.source_id.clone()).collect()
+}
+
+fn up_to(max: u32, unit: &str) -> Filter {
+    Filter {
+        budget: Budget { max: Some(max.into()), min: None, unit: Unit::parse(unit).unwrap() },
+        ..Filter::default()
+    }
+}
+
+#[test]
+fn the_kind_of_thing_wins_and_what_cannot_be_bought_comes_last() {
+    let shop = Shop::new();
+    for query in ["milk", "ＭＩＬＫＳ", "牛奶"] {
+        assert_eq!(shop.ids(query), ["milk-2", "milk", "sold-out", "unpriced"], "{query}");
+    }
+    assert_eq!(shop.ids("米"), ["rice"]);
+    assert_eq!(shop.ids("milk chocolate"), ["chocolate"]);
+}
+
+#[test]
+fn a_whole_title_finds_that_product_and_not_its_cheaper_sibling() {
+    assert_eq!(Shop::new().ids("dunmarrow fresh milk 1 L 鲜牛奶"), ["milk"]);
+}
+
+#[test]
+fn script_accents_and_word_order_do_not_matter() {
+    let shop = Shop::new();
+    for query in ["有机咖啡", "creme cafe", "咖啡 200克", "dark coffee"] {
+        assert_eq!(shop.ids(query), ["coffee"], "{query}");
+    }
+    assert_eq!(shop.ids("金穗米"), ["rice"]);
+}
+
+#[test]
+fn relevance_puts_the_closest_title_first() {
+    let search = Search { query: "dunmarrow milk".into(), limit: 1, ..Search::default() };
+    let found = Shop::new().catalog.search(&search).unwrap();
+    assert_eq!((ids(&found), found.total), (vec!["milk".into()], 2));
+}
+
+#[test]
+fn shared_words_do_not_make_a_match() {
+    let shop = Shop::new();
+    for query in ["咖啡机", "laptop", "电脑", "laptop stand", "milk 2L", "\" OR * NEAR(", ""] {
+        assert_eq!(shop.ids(query), [""; 0], "{query}");
+    }
+    assert_eq!(shop.search("Purple milk", Filter::default()).unknown_words, ["Purple"]);
+}
+
+#[test]
+fn a_budget_never_changes_the_product_or_crosses_currencies() {
+    let shop = Shop::new();
+    assert_eq!(ids(&shop.search("milk", up_to(18, "$"))), ["milk-2", "sold-out"]);
+    let too_low = shop.search("dunmarrow milk", up_to(10, ""));
+    assert_eq!((too_low.total, too_low.left_out.nearest.unwrap().to_string()), (0, "HK$18.00".into()));
+    let euros = shop.search("milk", up_to(100, "EUR"));
+    assert_eq!((euros.total, euros.left_out.currencies), (0, vec!["HKD".parse().ok()]));
+}
+
+#[test]
+fn importing_again_replaces_and_a_failed_import_changes_nothing() {
+    let shop = Shop::new();
+    for broken in ["title,price\nTea,1 HKD\n\"Jam,2 HKD\n", "title,price\nTea,soon\n"] {
+        assert!(shop.import("grocer.csv", broken).is_err());
+        assert_eq!((shop.ids("tea").len(), shop.ids("milk").len()), (0, 4));
+    }
+    assert!(shop.import("grocer.csv", "id,title,price\ntea,Tea,1 HKD\n").unwrap().replaced);
+    assert_eq!((shop.ids("tea").len(), shop.ids("milk").len()), (1, 0));
+}
+
+#[test]
+fn another_shops_file_of_the_same_name_does_not_replace() {
+    let shop = Shop::new();
+    let error = shop.import("other/grocer.csv", "title,price,seller\nTea,1 HKD,Other\n").unwrap_err();
+    assert!(error.to_string().contains("other sellers"), "{error}");
+    assert_eq!(shop.ids("milk").len(), 4);
+}
+
+#[test]
+fn the_sample_shop_shows_only_while_nothing_is_imported() {
+    let shop = Shop::new();
+    assert!(shop.ids("kettle").is_empty());
+    shop.catalog.remove("Grocer").unwrap();
+    let found = shop.search("kettle", Filter::default());
+    assert!(found.total > 1 && found.products.iter().all(|product| product.cheapest.sample && product.offers == 4));
+
+    let report = shop.import("copy.tsv", include_str!("../sample-shop.tsv")).unwrap();
+    assert_eq!((report.catalog.offers, report.catalog.sellers.len(), report.skipped), (200, 4, 0));
+}
+
+#[test]
+fn the_sample_shop_never_stands_in_for_a_damaged_catalogue() {
+    let shop = Shop::new();
+    for entry in std::fs::read_dir(shop.folder.path().join("catalogs")).unwrap() {
+        std::fs::write(entry.unwrap().path(), "not a database, and long enough to be read as one").unwrap();
+    }
+    assert!(shop.catalog.search(&Search { query: "kettle".into(), ..Search::default() }).is_err());
+    shop.catalog.remove("grocer").unwrap();
+}

@@ -1,0 +1,92 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The class of a failure. Codes are stable; messages are not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, strum::Display)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum ErrorCode {
+    Auth,
+    Quota,
+    RateLimit,
+    BadRequest,
+    ContextOverflow,
+    Server,
+    Timeout,
+    Transport,
+    EmptyReply,
+    BadReply,
+    ReplyCut,
+
+    InvalidOptions,
+    InvalidInput,
+    Cancelled,
+    Interrupted,
+    Closed,
+    ThreadBusy,
+    Storage,
+    Internal,
+
+    UnknownTool,
+    InvalidArguments,
+    ToolFailed,
+    ToolTimeout,
+    ToolAborted,
+    ToolAbortedBeforeDispatch,
+    ToolNotStarted,
+    ToolOutcomeUnknown,
+}
+
+impl ErrorCode {
+    /// Whether the same request may succeed later, unchanged.
+    pub fn is_retryable(self) -> bool {
+        use ErrorCode::*;
+        matches!(self, RateLimit | Server | Timeout | Transport | EmptyReply | ThreadBusy)
+    }
+}
+
+/// A failure, as hosts and the journal see it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "ErrorInfo", optional_fields)]
+pub struct Error {
+    pub code: ErrorCode,
+    pub message: String,
+    /// Whether the same request may succeed later, unchanged.
+    pub retryable: bool,
+    /// How long the other side asked us to wait.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after_ms: Option<u64>,
+    /// The underlying errors, outermost first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
+impl Error {
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), retryable: code.is_retryable(), retry_after_ms: None, cause: None }
+    }
+
+    pub fn caused_by(mut self, cause: &(dyn std::error::Error + 'static)) -> Self {
+        let mut chain: Vec<_> = std::iter::successors(Some(cause), |e| e.source()).map(ToString::to_string).collect();
+        // Many errors already quote their source.
+        chain.dedup_by(|inner, outer| outer.contains(inner.as_str()));
+        self.cause = Some(chain.join(": "));
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.cause {
+            Some(cause) => write!(f, "{} ({cause})", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,134 @@
+import { ErrandError, refusal } from "./error.js";
+import { type Core, loadAddon } from "./native.js";
+import type { ErrorInfo, Event, Request } from "./protocol.js";
+import { definitionOf, describe, runTool, type Tool } from "./tool.js";
+
+/** Mirrors `Request` in `src/session.rs`. */
+type CoreRequest = { submit: Request } | { cancel: number } | { listen: boolean } | "settings" | "close";
+
+/** Mirrors `Message` in `src/outbox.rs`. */
+type Message =
+  | { kind: "reply"; id: number; value: unknown }
+  | { kind: "failure"; id: number; error: ErrorInfo }
+  | { kind: "event"; id: number; event: Event }
+  | { kind: "broadcast"; event: Event }
+  | Invoke
+  | { kind: "abort"; call: number };
+
+interface Invoke {
+  kind: "invoke";
+  call: number;
+  name: string;
+  args: unknown;
+  callId: string;
+  threadId: string;
+  user: string | null;
+}
+
+type Listener = (event: Event) => void;
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Carries requests to the core, and routes what comes back. */
+export class Channel {
+  readonly opened: Promise<unknown>;
+  readonly listeners = new Set<Listener>();
+  readonly #core: Core;
+  readonly #tools: Map<string, Tool<never>>;
+  readonly #replies = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
+  readonly #followers = new Map<number, Listener>();
+  readonly #running = new Map<number, AbortController>();
+  #lastId = 0;
+  /** The core's callback is weak, so this holds the process open while an answer is owed. */
+  #keepAlive: NodeJS.Timeout | undefined;
+
+  constructor(settings: object, tools: Tool<never>[]) {
+    this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
+    const { Core } = loadAddon();
+    this.#core = new Core(toJson(settings), toJson(tools.map(definitionOf)), (batch) => this.#receive(batch));
+    this.opened = this.#expect(0);
+  }
+
+  /** `follower` gets the events of the task that the request submits. */
+  send<Reply>(request: CoreRequest, follower?: Listener): { id: number; reply: Promise<Reply> } {
+    const id = ++this.#lastId;
+    if (!this.#core.send(id, toJson(request))) {
+      return { id, reply: Promise.reject(refusal("CLOSED", "Errand has been closed.")) };
+    }
+    if (follower) this.#followers.set(id, follower);
+    return { id, reply: this.#expect(id) as Promise<Reply> };
+  }
+
+  /** For requests that have nothing left to do once Errand has closed. */
+  tell(request: CoreRequest): void {
+    this.#core.send(++this.#lastId, toJson(request));
+  }
+
+  #expect(id: number): Promise<unknown> {
+    this.#keepAlive ??= setInterval(() => {}, LONGEST_TIMER_MS);
+    return new Promise((resolve, reject) => this.#replies.set(id, { resolve, reject }));
+  }
+
+  #receive(batch: string): void {
+    for (const message of JSON.parse(batch) as Message[]) this.#route(message);
+    if (this.#replies.size + this.#followers.size === 0) {
+      clearInterval(this.#keepAlive);
+      this.#keepAlive = undefined;
+    }
+  }
+
+  #route(message: Message): void {
+    switch (message.kind) {
+      case "reply":
+        take(this.#replies, message.id)?.resolve(message.value);
+        break;
+      case "failure":
+        this.#followers.delete(message.id);
+        take(this.#replies, message.id)?.reject(new ErrandError(message.error));
+        break;
+      case "event":
+        this.#followers.get(message.id)?.(message.event);
+        if (message.event.type === "done") this.#followers.delete(message.id);
+        break;
+      case "broadcast":
+        for (const listener of this.listeners) void notify(listener, message.event);
+        break;
+      case "invoke":
+        void this.#invoke(message);
+        break;
+      case "abort":
+        take(this.#running, message.call)?.abort();
+        break;
+    }
+  }
+
+  async #invoke({ call, name, args, callId, threadId, user }: Invoke): Promise<void> {
+    const controller = new AbortController();
+    this.#running.set(call, controller);
+    const context = { signal: controller.signal, callId, threadId, user: user ?? undefined };
+    // The core calls only the tools that it was given.
+    const [succeeded, text] = await runTool(this.#tools.get(name) as Tool<never>, args, context);
+    this.#running.delete(call);
+    this.#core.settle(call, succeeded, text);
+  }
+}
+
+/** One listener's fault must not reach the other listeners or the task. */
+async function notify(listener: Listener, event: Event): Promise<void> {
+  try {
+    await listener(event);
+  } catch (thrown) {
+    process.emitWarning(`An event listener threw: ${describe(thrown)}`, "ErrandWarning");
+  }
+}
+
+/** Half an emoji, as `slice` leaves it, is not text that Rust can hold. */
+function toJson(value: unknown): string {
+  return JSON.stringify(value, (_key, part) => (typeof part === "string" ? part.toWellFormed() : part));
+}
+
+function take<Value>(map: Map<number, Value>, key: number): Value | undefined {
+  const value = map.get(key);
+  map.delete(key);
+  return value;
+}

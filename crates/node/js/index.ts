@@ -1,0 +1,97 @@
+import { Channel } from "./channel.js";
+import { refusal } from "./error.js";
+import type { Event, Limits, Request, Settings, Submitted } from "./protocol.js";
+import { EventLog, Task } from "./task.js";
+import type { Tool } from "./tool.js";
+
+export { ErrandError } from "./error.js";
+export type {
+  Admission,
+  Effect,
+  ErrorCode,
+  ErrorInfo,
+  Event,
+  KeyRef,
+  Limits,
+  ModelSettings,
+  Money,
+  Offer,
+  Pick,
+  Result,
+  Settings,
+  Stock,
+  Usage,
+} from "./protocol.js";
+export type { Task } from "./task.js";
+export { type Tool, type ToolContext, tool } from "./tool.js";
+
+/** An option left undefined takes its default. An unknown one is refused. */
+export interface Options extends Omit<Settings, "shopping" | "limits"> {
+  /** Adds the shopping toolkit. Off by default. */
+  shopping?: boolean;
+  limits?: Partial<Limits>;
+  tools?: Tool<never>[];
+}
+
+export interface SubmitOptions extends Request {
+  /** Cancels the task. */
+  signal?: AbortSignal;
+}
+
+/** An agent, with its journal. While no task runs, it does not keep the process alive. */
+export class Errand {
+  readonly #channel: Channel;
+  #closing: Promise<void> | undefined;
+
+  private constructor(channel: Channel) {
+    this.#channel = channel;
+  }
+
+  static async open({ tools = [], ...settings }: Options): Promise<Errand> {
+    const channel = new Channel(settings, tools);
+    await channel.opened;
+    return new Errand(channel);
+  }
+
+  /** Resolves once the task is accepted. A different question on a busy thread cancels and replaces its task. */
+  async submit({ signal, ...request }: SubmitOptions): Promise<Task> {
+    if (signal?.aborted) throw refusal("CANCELLED", "The signal was aborted before the task was submitted.");
+    const log = new EventLog();
+    const cancel = (): void => this.#channel.tell({ cancel: id });
+    const { id, reply } = this.#channel.send<Submitted>({ submit: request }, (event) => {
+      log.push(event);
+      if (event.type === "done") signal?.removeEventListener("abort", cancel);
+    });
+    signal?.addEventListener("abort", cancel);
+    try {
+      return new Task(await reply, log, cancel);
+    } catch (error) {
+      signal?.removeEventListener("abort", cancel);
+      throw error;
+    }
+  }
+
+  /** Hears every task's events, until the returned function is called. */
+  on(listener: (event: Event) => void): () => void {
+    const { listeners } = this.#channel;
+    // Wrapped, so that adding one function twice gives two subscriptions.
+    const subscription = (event: Event): void => listener(event);
+    listeners.add(subscription);
+    this.#channel.tell({ listen: true });
+    return () => {
+      listeners.delete(subscription);
+      this.#channel.tell({ listen: listeners.size > 0 });
+    };
+  }
+
+  /** The settings in force, with secrets redacted. */
+  settings(): Promise<Settings> {
+    return this.#channel.send<Settings>("settings").reply;
+  }
+
+  /** Cancels every task, waits until each has recorded its end, and lets go of the data folder. */
+  close(): Promise<void> {
+    this.#closing ??= this.#channel.send("close").reply.then(() => {});
+    return this.#closing;
+  }
+}

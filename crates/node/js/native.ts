@@ -1,0 +1,20 @@
+import { createRequire } from "node:module";
+
+/** The class in `src/lib.rs`. */
+export interface Core {
+  send(id: number, request: string): boolean;
+  settle(call: number, succeeded: boolean, text: string): void;
+}
+
+interface Addon {
+  Core: new (settings: string, tools: string, deliver: (batch: string) => void) => Core;
+}
+
+export function loadAddon(): Addon {
+  const file = `errand.${process.platform}-${process.arch}.node`;
+  try {
+    return createRequire(import.meta.url)(`./${file}`);
+  } catch (cause) {
+    throw new Error(`Could not load ${file}, Errand's binary for this platform. Run \`npm run build\`.`, { cause });
+  }
+}

@@ -1,0 +1,363 @@
+// Generated from the Rust types by `npm run types`. Do not edit.
+
+export type Admission = "started" | "already_running";
+
+export type CatalogInfo = { name: string,
+/**
+ * The file that it was imported from.
+ */
+file: string,
+/**
+ * The day of the import, as YYYY-MM-DD.
+ */
+date: string, offers: number,
+/**
+ * Up to 100 of them.
+ */
+sellers: Array<string>,
+/**
+ * Who must be named beside the data.
+ */
+credit?: string, };
+
+export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "catalogs" } | { "type": "settings" } | { "type": "set_model",
+/**
+ * `null` goes back to search-only mode.
+ */
+model: ModelSettings | null,
+/**
+ * Use the present key, which a screen never sees. Refused if the address is another service's.
+ */
+keepKey: boolean, };
+
+/**
+ * Reads of one step run side by side. A write runs alone, after the calls before it.
+ */
+export type Effect = "read" | "write";
+
+/**
+ * The class of a failure. Codes are stable; messages are not.
+ */
+export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "THREAD_BUSY" | "STORAGE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN";
+
+/**
+ * A failure, as hosts and the journal see it.
+ */
+export type ErrorInfo = { code: ErrorCode, message: string,
+/**
+ * Whether the same request may succeed later, unchanged.
+ */
+retryable: boolean,
+/**
+ * How long the other side asked us to wait.
+ */
+retryAfterMs?: number,
+/**
+ * The underlying errors, outermost first.
+ */
+cause?: string, };
+
+/**
+ * Something that happened in a task.
+ */
+export type Event = {
+/**
+ * Rises through the whole thread, from 1.
+ */
+seq: number,
+/**
+ * Milliseconds since the Unix epoch.
+ */
+at: number, threadId: string,
+/**
+ * The `user` that the task was submitted for.
+ */
+user?: string, } & ({ "type": "started", query: string, } | { "type": "text", delta: string, } | { "type": "step",
+/**
+ * Absent if the provider reported none.
+ */
+usage?: Usage, ms: number, } | { "type": "tool_call", callId: string, name: string,
+/**
+ * The parsed arguments, or the model's text if it was not JSON.
+ */
+args: unknown, } | { "type": "tool_result", callId: string, isError: boolean, code?: ErrorCode, ms: number,
+/**
+ * The start of what the model reads.
+ */
+preview: string, } | { "type": "done",
+/**
+ * Present unless the task failed or was cancelled.
+ */
+result?: Result, error?: ErrorInfo, });
+
+export type FallbackReason = "step_limit" | "time_limit";
+
+/**
+ * Where a key comes from: an environment variable, or a string that stays in memory.
+ */
+export type KeyRef = { env: string, } | string;
+
+/**
+ * What keeps a task from running or waiting forever.
+ */
+export type Limits = {
+/**
+ * Model calls in one task, after which it falls back. Default 30.
+ */
+steps: number,
+/**
+ * Time for one task, after which it falls back. Default 600,000.
+ */
+taskMs: number,
+/**
+ * Time for one tool call, unless the tool sets its own. Default 60,000.
+ */
+toolMs: number,
+/**
+ * How long the model's reply may stand still. Default 120,000.
+ */
+modelIdleMs: number, };
+
+/**
+ * A model behind an OpenAI-compatible Chat Completions API.
+ */
+export type ModelSettings = {
+/**
+ * The API's root, such as `http://127.0.0.1:8080/v1`.
+ */
+baseUrl: string, name: string, apiKey?: KeyRef, };
+
+/**
+ * An exact amount of money.
+ */
+export type Money = {
+/**
+ * A decimal, such as `"10.50"`.
+ */
+amount: string,
+/**
+ * ISO 4217. Absent if the source did not say.
+ */
+currency?: string, };
+
+/**
+ * One seller's terms for one product.
+ */
+export type Offer = {
+/**
+ * The source's own id for the product.
+ */
+sourceId: string,
+/**
+ * The same for every seller of the same product.
+ */
+product: string, title: string, seller: string, url?: string,
+/**
+ * Absent if unknown; never 0.
+ */
+price?: Money,
+/**
+ * The price is the low end of a range.
+ */
+priceIsFrom: boolean,
+/**
+ * The price is paid at a till, so there is no delivery to add.
+ */
+priceIsInStore: boolean, stock: Stock,
+/**
+ * As the shop wrote it. Absent if new or not stated.
+ */
+condition?: string,
+/**
+ * As the shop wrote it. It is not taken off the price.
+ */
+promotion?: string,
+/**
+ * From the made-up sample shop.
+ */
+sample: boolean,
+/**
+ * The name of the catalogue that it came from.
+ */
+source: string,
+/**
+ * The day that the catalogue was imported, as YYYY-MM-DD.
+ */
+date: string, };
+
+export type Outcome = "answered" | "fallback";
+
+/**
+ * An offer in an answer.
+ */
+export type Pick = {
+/**
+ * What it costs in all. Absent if the price is unknown.
+ */
+total?: Money, totalIs: TotalIs,
+/**
+ * In the question's language.
+ */
+reason: string,
+/**
+ * The source's own id for the product.
+ */
+sourceId: string,
+/**
+ * The same for every seller of the same product.
+ */
+product: string, title: string, seller: string, url?: string,
+/**
+ * Absent if unknown; never 0.
+ */
+price?: Money,
+/**
+ * The price is the low end of a range.
+ */
+priceIsFrom: boolean,
+/**
+ * The price is paid at a till, so there is no delivery to add.
+ */
+priceIsInStore: boolean, stock: Stock,
+/**
+ * As the shop wrote it. Absent if new or not stated.
+ */
+condition?: string,
+/**
+ * As the shop wrote it. It is not taken off the price.
+ */
+promotion?: string,
+/**
+ * From the made-up sample shop.
+ */
+sample: boolean,
+/**
+ * The name of the catalogue that it came from.
+ */
+source: string,
+/**
+ * The day that the catalogue was imported, as YYYY-MM-DD.
+ */
+date: string, };
+
+/**
+ * What each command answers.
+ */
+export type Replies = { submit: Submitted,
+/**
+ * Whether a task was running.
+ */
+cancel: boolean,
+/**
+ * The latest 200, newest first.
+ */
+threads: Array<ThreadSummary>, thread: ThreadView,
+/**
+ * With none, searches use the sample shop.
+ */
+catalogs: Array<CatalogInfo>, settings: Settings, set_model: Settings, };
+
+/**
+ * A question for the agent.
+ */
+export type Request = { query: string,
+/**
+ * The thread to continue or start. Absent: a new thread.
+ */
+threadId?: string,
+/**
+ * Whose thread it is. Two users' threads never meet, even under one `threadId`.
+ */
+user?: string, };
+
+/**
+ * A task's answer.
+ */
+export type Result = { outcome: Outcome,
+/**
+ * Why it fell back.
+ */
+reason?: FallbackReason, text: string,
+/**
+ * Best first. Empty without the shopping toolkit.
+ */
+picks: Array<Pick>, threadId: string, };
+
+/**
+ * The settings in force. When they are shown, a key's value is replaced with `[redacted]`.
+ */
+export type Settings = {
+/**
+ * Holds the journal and the catalogues. It is created if it is missing.
+ */
+dataDir: string,
+/**
+ * Absent, with `shopping`: search-only mode.
+ */
+model?: ModelSettings,
+/**
+ * Instructions for the model.
+ */
+system?: string,
+/**
+ * Adds the shopping toolkit. Off by default.
+ */
+shopping: boolean, limits: Limits, };
+
+export type Stock = "in_stock" | "out_of_stock" | "preorder" | "unknown";
+
+export type Submitted = { threadId: string, admission: Admission, };
+
+export type ThreadSummary = { id: string,
+/**
+ * The start of its first question.
+ */
+title: string,
+/**
+ * When it was last asked something, in milliseconds since the Unix epoch.
+ */
+updatedAt: number, };
+
+/**
+ * A thread as the events that made it.
+ */
+export type ThreadView = { events: Array<Event>,
+/**
+ * False with no `done` at the end means that its last task was interrupted, or runs in another process.
+ */
+running: boolean, };
+
+/**
+ * All of a tool but its code.
+ */
+export type ToolDefinition = {
+/**
+ * 1 to 64 letters, digits, `_` or `-`.
+ */
+name: string, description: string,
+/**
+ * A JSON Schema. Arguments that do not fit it never reach the tool.
+ */
+parameters: Record<string, unknown>, effect: Effect,
+/**
+ * Overrides `limits.toolMs`.
+ */
+timeoutMs?: number, };
+
+/**
+ * `at_least`: a part of the cost, such as delivery, is unknown.
+ */
+export type TotalIs = "quoted" | "at_least";
+
+/**
+ * The tokens of one model call, as the provider reported them.
+ */
+export type Usage = {
+/**
+ * Cached tokens included.
+ */
+inputTokens: number, cachedTokens: number,
+/**
+ * Reasoning included.
+ */
+outputTokens: number, };

@@ -1,0 +1,82 @@
+use errand_api::{Error, Event};
+use napi::Status;
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::Notify;
+
+/// Weak, so that an idle Errand lets Node exit. Its queue is unbounded, since a bounded one drops or deadlocks.
+pub type Deliver = ThreadsafeFunction<String, (), String, Status, false, true>;
+
+/// Mirrored by `Message` in `js/channel.ts`.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Message<'a> {
+    Reply {
+        id: i64,
+        value: Value,
+    },
+    Failure {
+        id: i64,
+        error: Error,
+    },
+    /// For the task that request `id` submitted.
+    Event {
+        id: i64,
+        event: &'a Event,
+    },
+    /// For the listeners to every task.
+    Broadcast {
+        event: &'a Event,
+    },
+    Invoke {
+        call: i64,
+        name: &'a str,
+        args: &'a Value,
+        call_id: &'a str,
+        thread_id: &'a str,
+        user: Option<&'a str>,
+    },
+    Abort {
+        call: i64,
+    },
+}
+
+/// Gathers messages until the executor has a pause, so that a burst wakes JavaScript once.
+pub struct Outbox {
+    /// An unclosed JSON array, or empty.
+    batch: Mutex<Vec<u8>>,
+    posted: Notify,
+    deliver: Deliver,
+}
+
+impl Outbox {
+    pub fn new(deliver: Deliver) -> Self {
+        Self { batch: Mutex::default(), posted: Notify::new(), deliver }
+    }
+
+    pub fn post(&self, message: &Message) {
+        let mut batch = self.batch.lock();
+        let separator = if batch.is_empty() { b'[' } else { b',' };
+        batch.push(separator);
+        serde_json::to_writer(&mut *batch, message).expect("a message is plain JSON, written to memory");
+        self.posted.notify_one();
+    }
+
+    pub async fn pump(&self) {
+        loop {
+            self.posted.notified().await;
+            self.flush();
+        }
+    }
+
+    pub fn flush(&self) {
+        let mut batch = std::mem::take(&mut *self.batch.lock());
+        if !batch.is_empty() {
+            batch.push(b']');
+            let json = String::from_utf8(batch).expect("JSON is UTF-8");
+            self.deliver.call(json, ThreadsafeFunctionCallMode::NonBlocking);
+        }
+    }
+}

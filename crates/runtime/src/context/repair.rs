@@ -1,0 +1,57 @@
+use errand_net::{Error, ErrorCode};
+
+use crate::journal::Record;
+
+/// The records that close a thread whose last task never ended, or left calls unanswered. Nothing is run again.
+pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Record> {
+    let mut is_running = false;
+    // Each unanswered call's id, and whether it may have started.
+    let mut open: Vec<(&str, bool)> = Vec::new();
+    for record in records {
+        match record {
+            Record::Asked { .. } => is_running = true,
+            Record::Replied { reply, .. } => open.extend(reply.calls.iter().map(|call| (call.id.as_str(), false))),
+            Record::Called { call_id, .. } => open.iter_mut().filter(|it| it.0 == call_id).for_each(|it| it.1 = true),
+            Record::Returned { call_id, .. } => open.retain(|it| it.0 != call_id),
+            Record::Answered(_) | Record::Failed(_) => is_running = false,
+        }
+    }
+    let results = open.into_iter().map(|(call_id, started)| {
+        let error = match started {
+            true => Error::new(ErrorCode::ToolOutcomeUnknown, "Errand stopped during this call. It may have run."),
+            false => Error::new(ErrorCode::ToolNotStarted, "Errand stopped before this call. It did not run."),
+        };
+        Record::tool_error(call_id.into(), &error, 0)
+    });
+    let ending = Record::Failed(Error::new(ErrorCode::Interrupted, "Errand stopped before this task ended."));
+    results.chain(is_running.then_some(ending)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use errand_model::{Call, Reply};
+
+    use super::*;
+
+    #[test]
+    fn each_open_call_gets_one_result_and_a_second_repair_adds_nothing() {
+        let calls = ["a", "b", "c"].map(|id| Call { id: id.into(), ..Call::default() }).into();
+        let called = |id: &str| Record::Called { call_id: id.into(), name: "t".into(), args: ().into() };
+        let mut records = vec![
+            Record::Asked { query: "q".into() },
+            Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None },
+            called("a"),
+            Record::Returned { call_id: "a".into(), text: "ok".into(), code: None, ms: 1, memo: None },
+            called("b"),
+        ];
+        let added = repairs(records.iter());
+        let codes = added.iter().map(|record| match record {
+            Record::Returned { call_id, code, .. } => format!("{call_id} {}", code.unwrap()),
+            Record::Failed(error) => error.code.to_string(),
+            other => panic!("{other:?}"),
+        });
+        assert_eq!(codes.collect::<Vec<_>>(), ["b TOOL_OUTCOME_UNKNOWN", "c TOOL_NOT_STARTED", "INTERRUPTED"]);
+        records.extend(added);
+        assert_eq!(repairs(records.iter()), []);
+    }
+}

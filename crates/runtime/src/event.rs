@@ -1,0 +1,110 @@
+use std::sync::Arc;
+
+use errand_model::Usage;
+use errand_net::{Error, ErrorCode};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::ThreadKey;
+
+/// Something that happened in a task.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct Event {
+    /// Rises through the whole thread, from 1.
+    pub seq: u64,
+    /// Milliseconds since the Unix epoch.
+    pub at: i64,
+    pub thread_id: Arc<str>,
+    /// The `user` that the task was submitted for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<Arc<str>>,
+    #[serde(flatten)]
+    pub kind: EventKind,
+}
+
+impl Event {
+    pub(crate) fn new(thread: &ThreadKey, seq: u64, at: i64, kind: EventKind) -> Self {
+        Self { seq, at, thread_id: thread.id.clone(), user: thread.user.clone(), kind }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum EventKind {
+    Started {
+        query: String,
+    },
+    Text {
+        delta: String,
+    },
+    Step {
+        /// Absent if the provider reported none.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        usage: Option<Usage>,
+        ms: u64,
+    },
+    ToolCall {
+        call_id: String,
+        name: String,
+        /// The parsed arguments, or the model's text if it was not JSON.
+        #[ts(type = "unknown")]
+        args: Value,
+    },
+    ToolResult {
+        call_id: String,
+        is_error: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        code: Option<ErrorCode>,
+        ms: u64,
+        /// The start of what the model reads.
+        preview: String,
+    },
+    Done {
+        /// Present unless the task failed or was cancelled.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        result: Option<TaskResult>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        error: Option<Error>,
+    },
+}
+
+/// A task's answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(rename = "Result", optional_fields)]
+pub struct TaskResult {
+    pub outcome: Outcome,
+    /// Why it fell back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<FallbackReason>,
+    pub text: String,
+    /// Best first. Empty without the shopping toolkit.
+    #[ts(type = "Array<Pick>")]
+    pub picks: Vec<Value>,
+    pub thread_id: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Answered,
+    Fallback,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum FallbackReason {
+    StepLimit,
+    TimeLimit,
+}
+
+/// Hears events, in order, until it returns false. It runs on the task's own thread, so it must not block or call
+/// back into the runtime.
+pub(crate) type Observer = Box<dyn FnMut(&Event) -> bool + Send>;

@@ -1,0 +1,143 @@
+//! Threads, as append-only lists of records in SQLite. The model's history and the screen are both read from here.
+
+mod record;
+mod schema;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use errand_net::{Error, ErrorCode, Result};
+pub(crate) use record::{Entry, Record, Step};
+use rusqlite::{Connection, params};
+use serde::Serialize;
+use tokio::sync::{Mutex, mpsc, oneshot};
+use ts_rs::TS;
+use writer::Append;
+pub(crate) use writer::Row;
+
+/// How long another process may hold the file before we give up.
+const LOCK_WAIT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ThreadKey {
+    pub user: Option<Arc<str>>,
+    pub id: Arc<str>,
+}
+
+impl ThreadKey {
+    fn owner(&self) -> &str {
+        self.user.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadSummary {
+    pub id: String,
+    /// The start of its first question.
+    pub title: String,
+    /// When it was last asked something, in milliseconds since the Unix epoch.
+    pub updated_at: i64,
+}
+
+pub(crate) struct Journal {
+    database: Database,
+    appends: mpsc::UnboundedSender<Append>,
+}
+
+impl Journal {
+    pub async fn open(path: PathBuf) -> Result<Self> {
+        let connection = tokio::task::spawn_blocking(move || schema::open(&path)).await.map_err(|_| closed())??;
+        let database = Database(Arc::new(Mutex::new(Some(connection))));
+        let (appends, queue) = mpsc::unbounded_channel();
+        tokio::spawn(writer::run(database.clone(), queue));
+        Ok(Self { database, appends })
+    }
+
+    /// Writes all of `rows` or none. Once it returns, they survive a crash of the process.
+    pub async fn append(&self, thread: &ThreadKey, rows: Vec<Row>) -> Result<()> {
+        let (committed, outcome) = oneshot::channel();
+        self.appends.send(Append { thread: thread.clone(), rows, committed }).map_err(|_| closed())?;
+        outcome.await.map_err(|_| closed())?
+    }
+
+    pub async fn read(&self, thread: &ThreadKey) -> Result<Vec<Entry>> {
+        // Most tasks start a new thread, and that is quicker to see here than on another thread.
+        let exists = |connection: &mut Connection| {
+            connection
+                .prepare_cached("SELECT 1 FROM threads WHERE user = ? AND id = ?")?
+                .exists(params![thread.owner(), thread.id])
+        };
+        if let Some(Ok(false)) = self.database.in_place(exists).await {
+            return Ok(Vec::new());
+        }
+        let thread = thread.clone();
+        let read = move |connection: &mut Connection| {
+            connection
+                .prepare_cached("SELECT seq, at, body FROM records WHERE user = ? AND thread = ? ORDER BY position")?
+                .query_map(params![thread.owner(), thread.id], |row| {
+                    let record = serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(|error| {
+                        rusqlite::Error::FromSqlConversionFailure(2, rusqlite::types::Type::Text, error.into())
+                    })?;
+                    Ok(Entry { seq: row.get(0)?, at: row.get(1)?, record })
+                })?
+                .collect()
+        };
+        self.database.blocking(read).await
+    }
+
+    /// The user's latest threads, newest first.
+    pub async fn threads(&self, user: Option<&str>, limit: usize) -> Result<Vec<ThreadSummary>> {
+        let owner = user.unwrap_or_default().to_owned();
+        let list = move |connection: &mut Connection| {
+            connection
+                .prepare_cached("SELECT id, title, updated_at FROM threads WHERE user = ? ORDER BY 3 DESC LIMIT ?")?
+                .query_map(params![owner, limit], |row| {
+                    Ok(ThreadSummary { id: row.get(0)?, title: row.get(1)?, updated_at: row.get(2)? })
+                })?
+                .collect()
+        };
+        self.database.blocking(list).await
+    }
+
+    /// Lets go of the file. Later calls fail with `CLOSED`.
+    pub async fn close(&self) {
+        let connection = self.database.0.lock().await.take();
+        // Closing makes a last checkpoint.
+        let _ = tokio::task::spawn_blocking(move || drop(connection)).await;
+    }
+}
+
+/// The connection, until the journal is closed.
+#[derive(Clone)]
+struct Database(Arc<Mutex<Option<Connection>>>);
+
+impl Database {
+    /// For work of microseconds.
+    async fn in_place<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> Option<T> {
+        self.0.lock().await.as_mut().map(work)
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let mut connection = self.0.clone().lock_owned().await;
+        let done = tokio::task::spawn_blocking(move || connection.as_mut().map(work)).await;
+        done.ok().flatten().ok_or_else(closed)?.map_err(|error| storage_error("read the journal", &error))
+    }
+}
+
+fn is_busy(error: &rusqlite::Error) -> bool {
+    error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy)
+}
+
+fn storage_error(action: &str, error: &rusqlite::Error) -> Error {
+    Error::new(ErrorCode::Storage, format!("Could not {action}.")).caused_by(error)
+}
+
+fn closed() -> Error {
+    Error::new(ErrorCode::Closed, "Errand has been closed.")
+}

@@ -1,0 +1,149 @@
+//! The agent loop: ask the model, run its calls, and repeat until there is an answer.
+
+mod recorder;
+
+use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use errand_model::{Call, Completion, Model, Reply};
+use errand_net::{Error, ErrorCode, Result};
+use futures_util::FutureExt;
+pub(crate) use recorder::Recorder;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::journal::{Record, Step};
+use crate::limits::millis;
+use crate::runtime::Shared;
+use crate::tools::Pipeline;
+use crate::{Answer, FallbackReason, Outcome, Plan, Task, TaskResult, Turn, TurnContext};
+
+/// Takes a task from its question to its `done` event.
+pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, replaced: Option<Arc<Task>>) {
+    if let Some(replaced) = replaced {
+        let _ = replaced.result().await;
+    }
+    let model = shared.model.lock().clone();
+    let prompt = model.as_ref().map(|model| model.prompt(&shared.system, shared.toolbox.specs()));
+    let mut recorder = Recorder::new(shared.clone(), task.clone(), prompt);
+    let stop = task.cancelled.child_token();
+    let run = Run { shared: &shared, task: &task, model, stop: &stop, recorder: &mut recorder, turn: None };
+    let outcome = tokio::select! {
+        biased;
+        outcome = catch_panic(ErrorCode::Internal, run.answer()) => outcome,
+        never = stop_at_time_limit(&shared, &stop) => match never {},
+    };
+    // The thread is free before `done` is heard, so that asking again at once starts a new task.
+    task.settle(recorder.end(outcome, || shared.roster.lock().release(&task)).await);
+}
+
+async fn stop_at_time_limit(shared: &Shared, stop: &CancellationToken) -> std::convert::Infallible {
+    sleep(millis(shared.limits.task_ms)).await;
+    stop.cancel();
+    std::future::pending().await
+}
+
+struct Run<'a> {
+    shared: &'a Shared,
+    task: &'a Task,
+    model: Option<Arc<Model>>,
+    /// Fires when the task is cancelled or runs out of time.
+    stop: &'a CancellationToken,
+    recorder: &'a mut Recorder,
+    turn: Option<Arc<dyn Turn>>,
+}
+
+impl Run<'_> {
+    async fn answer(mut self) -> Result<TaskResult> {
+        let memos = self.recorder.begin().await?;
+        if let Some(toolkit) = &self.shared.toolkit {
+            let context = TurnContext { query: self.task.query.clone(), memos, has_model: self.model.is_some() };
+            self.turn = Some(toolkit.begin(context).await?);
+        }
+        let mut called = BTreeMap::new();
+        for _ in 0..self.shared.limits.steps.get() {
+            let stop = self.stop;
+            let Some(reply) = stop.run_until_cancelled(self.next_reply()).await.transpose()? else { break };
+            if reply.calls.is_empty() {
+                let answer = match &self.turn {
+                    Some(turn) => turn.conclude(reply.text),
+                    None => reply.text.into(),
+                };
+                return Ok(self.result(answer, None));
+            }
+            reply.calls.iter().for_each(|call| *called.entry(call.name.clone()).or_insert(0) += 1);
+
+            let (toolbox, turn, thread) = (&self.shared.toolbox, self.turn.as_ref(), &self.task.thread);
+            let failure = Pipeline { toolbox, turn, thread, stop }.run(reply.calls, self.recorder).await?;
+            // A model reads a tool's error and works around it. Rules cannot, and must not take it for "nothing found".
+            if let Some(error) = failure.filter(|_| self.model.is_none() && !stop.is_cancelled()) {
+                return Err(error);
+            }
+            if let Some(answer) = self.turn.as_ref().and_then(|turn| turn.finished()) {
+                self.recorder.voice.say(&answer.text);
+                return Ok(self.result(answer, None));
+            }
+        }
+        if self.task.cancelled.is_cancelled() {
+            return Err(Error::new(ErrorCode::Cancelled, "The task was cancelled."));
+        }
+        let reason = if self.stop.is_cancelled() { FallbackReason::TimeLimit } else { FallbackReason::StepLimit };
+        let answer = self.turn.as_ref().map_or_else(|| plain_fallback(reason, &called), |turn| turn.fallback(reason));
+        self.recorder.voice.say(&answer.text);
+        Ok(self.result(answer, Some(reason)))
+    }
+
+    /// Asks the model, or with none the toolkit's rules, and stages the reply.
+    async fn next_reply(&mut self) -> Result<Reply> {
+        let Recorder { context, voice, .. } = self.recorder;
+        let (mut reply, step) = match (self.model.as_ref().zip(context.prompt()), &self.turn) {
+            (Some((model, prompt)), _) => {
+                let (started, idle) = (Instant::now(), millis(self.shared.limits.model_idle_ms));
+                let Completion { reply, usage } = model.complete(prompt, idle, |text| voice.say(text)).await?;
+                (reply, Some(Step { usage, ms: elapsed_ms(started) }))
+            }
+            (None, Some(turn)) => match turn.plan() {
+                Plan::Call { name, args } => {
+                    let call = Call { name: name.into(), arguments: args.to_string(), ..Call::default() };
+                    (Reply { calls: vec![call], ..Reply::default() }, None)
+                }
+                Plan::Say(text) => {
+                    voice.say(&text);
+                    (Reply { text, ..Reply::default() }, None)
+                }
+            },
+            (None, None) => unreachable!("a runtime has a model or a toolkit"),
+        };
+        context.make_ids_unique(&mut reply.calls);
+        self.recorder.stage(Record::Replied { reply: reply.clone(), step });
+        Ok(reply)
+    }
+
+    fn result(&self, Answer { text, picks }: Answer, reason: Option<FallbackReason>) -> TaskResult {
+        let outcome = if reason.is_some() { Outcome::Fallback } else { Outcome::Answered };
+        TaskResult { outcome, reason, text, picks, thread_id: self.task.thread_id().into() }
+    }
+}
+
+/// With no toolkit to salvage an answer, says what ran and why it stopped.
+fn plain_fallback(reason: FallbackReason, called: &BTreeMap<String, u32>) -> Answer {
+    let limit = match reason {
+        FallbackReason::StepLimit => "step",
+        FallbackReason::TimeLimit => "time",
+    };
+    let called: Vec<_> = called.iter().map(|(name, times)| format!("{name} ×{times}")).collect();
+    let called = if called.is_empty() { "none".into() } else { called.join(", ") };
+    format!("The task reached its {limit} limit before it had an answer. Tools called: {called}.").into()
+}
+
+pub(crate) async fn catch_panic<T>(code: ErrorCode, work: impl Future<Output = Result<T>>) -> Result<T> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::new(code, format!("A panic was caught: {}", text.unwrap_or("no message"))))
+    })
+}
+
+pub(crate) fn elapsed_ms(since: Instant) -> u64 {
+    since.elapsed().as_millis() as u64
+}

@@ -1,0 +1,133 @@
+use std::sync::Arc;
+
+use errand_model::Prompt;
+use errand_net::Result;
+use serde_json::Value;
+
+use crate::context::{Context, repairs};
+use crate::journal::{Record, Row};
+use crate::runtime::Shared;
+use crate::{Event, EventKind, Task, TaskResult};
+
+const TITLE_CHARS: usize = 80;
+
+/// A task's pen. Each record goes to the journal, the model's context and the host, and the host hears of it only
+/// once it is stored.
+pub(crate) struct Recorder {
+    pub context: Context,
+    pub voice: Voice,
+    position: usize,
+    staged: Vec<Row>,
+    /// Whether the task's question is in the journal.
+    is_on_record: bool,
+}
+
+/// Numbers the task's events and sends them out, in order.
+pub(crate) struct Voice {
+    shared: Arc<Shared>,
+    task: Arc<Task>,
+    seq: u64,
+    /// Waiting for a commit.
+    held: Vec<Event>,
+}
+
+impl Recorder {
+    pub fn new(shared: Arc<Shared>, task: Arc<Task>, prompt: Option<Prompt>) -> Self {
+        let voice = Voice { shared, task, seq: 0, held: Vec::new() };
+        Self { context: Context::new(prompt), voice, position: 0, staged: Vec::new(), is_on_record: false }
+    }
+
+    /// Reads the thread, closes whatever a crash left open, and records the question. Returns the toolkit's memos.
+    pub async fn begin(&mut self) -> Result<Vec<Value>> {
+        let entries = self.voice.shared.journal.read(&self.voice.task.thread).await?;
+        self.position = entries.len();
+        self.voice.seq = entries.last().map_or(0, |entry| entry.seq);
+        let repairs = repairs(entries.iter().map(|entry| &entry.record));
+        let mut memos = Vec::new();
+        for entry in entries {
+            self.context.push(&entry.record);
+            if let Record::Returned { memo: Some(memo), .. } = entry.record {
+                memos.push(memo);
+            }
+        }
+        repairs.into_iter().for_each(|record| self.stage(record));
+        // Those events belong to the task that crashed.
+        self.voice.held.clear();
+        self.stage(Record::Asked { query: self.voice.task.query.clone() });
+        self.commit().await?;
+        self.is_on_record = true;
+        Ok(memos)
+    }
+
+    pub fn stage(&mut self, record: Record) {
+        self.context.push(&record);
+        let (seq, at) = self.voice.hold(record.event());
+        let title = match &record {
+            Record::Asked { query } => Some(query.trim().chars().take(TITLE_CHARS).collect()),
+            _ => None,
+        };
+        let body = serde_json::to_string(&record).expect("a record is plain JSON");
+        self.staged.push(Row { position: self.position + self.staged.len(), seq, at, body, title });
+    }
+
+    pub async fn commit(&mut self) -> Result<()> {
+        self.store().await?;
+        self.voice.release();
+        Ok(())
+    }
+
+    /// Stores the ending and emits `done`, after `before_done`. An answer that could not be stored is a failure.
+    pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce()) -> Result<TaskResult> {
+        self.stage(outcome.clone().map_or_else(Record::Failed, Record::Answered));
+        // With no question on record there is nothing to end, and the thread may not even have been read.
+        let stored = if self.is_on_record { self.store().await } else { Ok(()) };
+        let outcome = match (outcome, stored) {
+            (outcome, Ok(())) => outcome,
+            (outcome, Err(unstored)) => {
+                let error = outcome.err().unwrap_or(unstored);
+                self.voice.hold(Record::Failed(error.clone()).event());
+                Err(error)
+            }
+        };
+        before_done();
+        self.voice.release();
+        outcome
+    }
+
+    async fn store(&mut self) -> Result<()> {
+        let rows = std::mem::take(&mut self.staged);
+        let count = rows.len();
+        let stored = self.voice.shared.journal.append(&self.voice.task.thread, rows).await;
+        match stored {
+            Ok(()) => self.position += count,
+            Err(_) => self.voice.held.clear(),
+        }
+        stored
+    }
+}
+
+impl Voice {
+    /// Text is streamed, not stored, so it waits only for the events before it.
+    pub fn say(&mut self, text: &str) {
+        let is_first_in_line = self.held.is_empty();
+        self.hold(Some(EventKind::Text { delta: text.into() }));
+        if is_first_in_line {
+            self.release();
+        }
+    }
+
+    /// Takes the next number and the time, whether or not there is an event to carry them.
+    fn hold(&mut self, kind: Option<EventKind>) -> (u64, i64) {
+        self.seq += 1;
+        let at = jiff::Timestamp::now().as_millisecond();
+        self.held.extend(kind.map(|kind| Event::new(&self.task.thread, self.seq, at, kind)));
+        (self.seq, at)
+    }
+
+    fn release(&mut self) {
+        for event in self.held.drain(..) {
+            self.shared.observers.lock().retain_mut(|observer| observer(&event));
+            self.task.emit(event);
+        }
+    }
+}

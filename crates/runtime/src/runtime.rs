@@ -1,0 +1,146 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use errand_model::Model;
+use errand_net::{Error, ErrorCode, Result};
+use parking_lot::Mutex;
+use serde::Serialize;
+use tokio::runtime::Handle;
+use tokio_util::task::TaskTracker;
+use ts_rs::TS;
+
+use crate::admission::{Admitted, Roster};
+use crate::event::Observer;
+use crate::journal::{Entry, Journal, Record};
+use crate::tools::Toolbox;
+use crate::{Admission, Event, EventKind, Limits, Request, Task, ThreadKey, ThreadSummary, Tool, Toolkit, run};
+
+pub struct Config {
+    pub journal: PathBuf,
+    pub model: Option<Model>,
+    /// Follows the toolkit's prompt.
+    pub system: Option<String>,
+    pub toolkit: Option<Box<dyn Toolkit>>,
+    pub tools: Vec<Tool>,
+    pub limits: Limits,
+}
+
+pub struct Runtime {
+    shared: Arc<Shared>,
+    executor: Handle,
+    running: TaskTracker,
+}
+
+/// What every task of a runtime works with.
+pub(crate) struct Shared {
+    pub journal: Journal,
+    pub model: Mutex<Option<Arc<Model>>>,
+    pub system: String,
+    pub toolkit: Option<Box<dyn Toolkit>>,
+    pub toolbox: Toolbox,
+    pub limits: Limits,
+    pub roster: Mutex<Roster>,
+    pub observers: Mutex<Vec<Observer>>,
+}
+
+/// A thread as the events that made it.
+#[derive(Debug, Serialize, TS)]
+pub struct ThreadView {
+    pub events: Vec<Event>,
+    /// False with no `done` at the end means that its last task was interrupted, or runs in another process.
+    pub running: bool,
+}
+
+impl Runtime {
+    /// Tasks run on the Tokio runtime that this is called on.
+    pub async fn open(Config { journal, model, system, toolkit, tools, limits }: Config) -> Result<Self> {
+        check_can_answer(model.as_ref(), toolkit.as_deref())?;
+        let toolbox = Toolbox::new(toolkit.iter().flat_map(|toolkit| toolkit.tools()).collect(), tools, &limits)?;
+        let prompts = toolkit.iter().map(|toolkit| toolkit.prompt()).chain(system.as_deref());
+        let shared = Shared {
+            system: prompts.collect::<Vec<_>>().join("\n\n"),
+            journal: Journal::open(journal).await?,
+            model: Mutex::new(model.map(Arc::new)),
+            toolkit,
+            toolbox,
+            limits,
+            roster: Mutex::default(),
+            observers: Mutex::default(),
+        };
+        Ok(Self { shared: Arc::new(shared), executor: Handle::current(), running: TaskTracker::new() })
+    }
+
+    /// Decides at once; the work goes on in the background. A different question on a busy thread replaces its task.
+    pub fn submit(&self, request: Request) -> Result<(Arc<Task>, Admission)> {
+        // Held until the task is tracked, so that `close` cannot miss it.
+        let mut roster = self.shared.roster.lock();
+        Ok(match roster.admit(request)? {
+            Admitted::Running(task) => (task, Admission::AlreadyRunning),
+            Admitted::New { task, replaced } => {
+                self.running.spawn_on(run::run(self.shared.clone(), task.clone(), replaced), &self.executor);
+                (task, Admission::Started)
+            }
+        })
+    }
+
+    pub fn running_task(&self, thread: &ThreadKey) -> Option<Arc<Task>> {
+        self.shared.roster.lock().get(thread)
+    }
+
+    /// Calls `observer` with every task's events from now on, until it returns false. It must not block.
+    pub fn observe(&self, observer: impl FnMut(&Event) -> bool + Send + 'static) {
+        self.shared.observers.lock().push(Box::new(observer));
+    }
+
+    pub fn model(&self) -> Option<Arc<Model>> {
+        self.shared.model.lock().clone()
+    }
+
+    /// Running tasks keep the model that they began with.
+    pub fn set_model(&self, model: Option<Model>) -> Result<()> {
+        check_can_answer(model.as_ref(), self.shared.toolkit.as_deref())?;
+        *self.shared.model.lock() = model.map(Arc::new);
+        Ok(())
+    }
+
+    pub async fn threads(&self, user: Option<&str>, limit: usize) -> Result<Vec<ThreadSummary>> {
+        self.shared.journal.threads(user, limit).await
+    }
+
+    pub async fn thread(&self, thread: &ThreadKey) -> Result<ThreadView> {
+        let task = self.running_task(thread);
+        let stored = self.shared.journal.read(thread).await?;
+        // A running task also has the text that is not stored yet, so its own events take over from the journal's.
+        let live = task.as_ref().map(|task| task.events()).unwrap_or_default();
+        let live_from = live.first().map_or(u64::MAX, |event| event.seq);
+        let earlier = stored.iter().take_while(|entry| entry.seq < live_from).flat_map(|entry| replay(thread, entry));
+        Ok(ThreadView { events: earlier.chain(live).collect(), running: task.is_some() })
+    }
+
+    /// Cancels every task, waits until each has recorded its end, and lets go of the journal.
+    pub async fn close(&self) {
+        self.shared.roster.lock().close();
+        self.running.close();
+        self.running.wait().await;
+        self.shared.observers.lock().clear();
+        self.shared.journal.close().await;
+    }
+}
+
+/// A reply's text comes back as one delta, under the number of the last one that was streamed.
+fn replay(thread: &ThreadKey, Entry { seq, at, record }: &Entry) -> impl Iterator<Item = Event> {
+    let text = match record {
+        Record::Replied { reply, .. } if !reply.text.is_empty() => {
+            Some(Event::new(thread, seq - 1, *at, EventKind::Text { delta: reply.text.clone() }))
+        }
+        _ => None,
+    };
+    text.into_iter().chain(record.event().map(|kind| Event::new(thread, *seq, *at, kind)))
+}
+
+fn check_can_answer(model: Option<&Model>, toolkit: Option<&dyn Toolkit>) -> Result<()> {
+    match (model, toolkit) {
+        (None, None) => Err(Error::new(ErrorCode::InvalidOptions, "Give a model, or turn shopping on.")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,57 @@
+use std::sync::Arc;
+
+use errand_net::Result;
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use crate::{FallbackReason, Output, ToolDefinition};
+
+/// A trade that the agent knows: its tools, its prompt, its test for a finished turn and its fallback answer.
+pub trait Toolkit: Send + Sync {
+    fn prompt(&self) -> &str;
+
+    fn tools(&self) -> Vec<ToolDefinition>;
+
+    fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>>;
+}
+
+pub struct TurnContext {
+    pub query: String,
+    /// What the thread's earlier calls put in [`Output::memo`], oldest first.
+    pub memos: Vec<Value>,
+    pub has_model: bool,
+}
+
+/// A toolkit's state while it answers one question.
+pub trait Turn: Send + Sync {
+    /// Runs one of the toolkit's tools. The arguments fit its schema.
+    fn call(self: Arc<Self>, name: &str, args: Value) -> BoxFuture<'static, Result<Output>>;
+
+    /// Stands in for the model when there is none.
+    fn plan(&self) -> Plan;
+
+    /// The answer, once a tool has ended the turn.
+    fn finished(&self) -> Option<Answer>;
+
+    /// The answer when the model stops calling tools and says `text`.
+    fn conclude(&self, text: String) -> Answer;
+
+    fn fallback(&self, reason: FallbackReason) -> Answer;
+}
+
+pub enum Plan {
+    Call { name: &'static str, args: Value },
+    Say(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub text: String,
+    pub picks: Vec<Value>,
+}
+
+impl From<String> for Answer {
+    fn from(text: String) -> Self {
+        Self { text, picks: Vec::new() }
+    }
+}

@@ -1,0 +1,70 @@
+//! Tools, and the pipeline that every call passes through.
+
+mod pipeline;
+mod toolbox;
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use errand_net::Result;
+use futures_util::future::BoxFuture;
+pub(crate) use pipeline::Pipeline;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub(crate) use toolbox::Toolbox;
+use ts_rs::TS;
+
+use crate::ThreadKey;
+
+/// Reads of one step run side by side. A write runs alone, after the calls before it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Read,
+    Write,
+}
+
+/// All of a tool but its code.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct ToolDefinition {
+    /// 1 to 64 letters, digits, `_` or `-`.
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema. Arguments that do not fit it never reach the tool.
+    #[ts(type = "Record<string, unknown>")]
+    pub parameters: Value,
+    pub effect: Effect,
+    /// Overrides `limits.toolMs`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<NonZeroU32>,
+}
+
+/// A tool's code. Its future is dropped when the call times out or is cancelled.
+pub type Execute = Arc<dyn Fn(Invocation) -> BoxFuture<'static, Result<Output>> + Send + Sync>;
+
+/// A host's own tool.
+pub struct Tool {
+    pub definition: ToolDefinition,
+    pub execute: Execute,
+}
+
+pub struct Invocation {
+    pub args: Value,
+    pub call_id: String,
+    pub thread: ThreadKey,
+}
+
+pub struct Output {
+    /// What the model reads.
+    pub text: String,
+    /// Toolkit state, stored with the result and handed back in later turns. The model never sees it.
+    pub memo: Option<Value>,
+}
+
+impl From<String> for Output {
+    fn from(text: String) -> Self {
+        Self { text, memo: None }
+    }
+}

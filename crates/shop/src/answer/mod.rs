@@ -1,0 +1,260 @@
+//! Writes the answer, in the question's language, from what the tools found.
+
+mod pick;
+
+use errand_market::{Budget, Found, Language, LeftOut, Money, Offer, Order, Unit};
+use errand_runtime::{Answer, FallbackReason};
+pub use pick::{Pick, TotalIs};
+use rust_decimal::Decimal;
+use serde_json::{Value, json};
+
+use crate::question::{MAX_CHARS, Question};
+use crate::registry::Registered;
+use crate::turn::{Findings, Searched, ShopTurn};
+
+/// One sentence, in English, simplified Chinese and traditional Chinese.
+macro_rules! say {
+    ($language:expr, $english:literal, $simplified:literal, $traditional:literal) => {
+        match $language {
+            Language::English => std::fmt::format(format_args!($english)),
+            Language::Simplified => std::fmt::format(format_args!($simplified)),
+            Language::Traditional => std::fmt::format(format_args!($traditional)),
+        }
+    };
+}
+use say;
+
+pub(crate) fn picks(turn: &ShopTurn, findings: &Findings, chosen: &[Registered]) -> Vec<Value> {
+    chosen.iter().map(|it| json!(Pick::new(&it.offer, findings, turn.question.language))).collect()
+}
+
+pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered]) -> Answer {
+    let language = turn.question.language;
+    let searched = match chosen.first() {
+        Some(first) => findings.search_of(&first.offer.product),
+        None => most_telling(findings, &turn.question),
+    };
+    let mut sentences = vec![match chosen.first() {
+        Some(first) => lead(&first.offer, searched, language),
+        None => nothing_found(searched, language),
+    }];
+    if let Some(Searched { search, found, .. }) = searched {
+        let reading = turn.question.readings.iter().find(|reading| reading.search.query == search.query);
+        if let Some(words) = reading.and_then(|reading| reading.ignored.as_ref()).filter(|_| !turn.has_model) {
+            sentences.push(say!(
+                language,
+                "I could not match “{words}”, and searched without it.",
+                "“{words}”无法匹配，搜索时已略过。",
+                "「{words}」無法配對，搜尋時已略過。"
+            ));
+        }
+        sentences.extend(limits(found, language));
+        sentences.extend(what_was_left_out(found, language));
+    }
+    Answer { text: with_footer(sentences, turn, findings, chosen), picks: picks(turn, findings, chosen) }
+}
+
+pub(crate) fn fallback(turn: &ShopTurn, findings: &Findings, reason: FallbackReason) -> Answer {
+    let (language, shortlist) = (turn.question.language, findings.shortlist());
+    let cause = match reason {
+        FallbackReason::StepLimit => {
+            say!(language, "I reached the limit on steps.", "已达到步数上限。", "已達步數上限。")
+        }
+        FallbackReason::TimeLimit => say!(language, "I ran out of time.", "已达到时间上限。", "已達時間上限。"),
+    };
+    let effect = match shortlist {
+        [] => say!(
+            language,
+            "I have too little to recommend anything.",
+            "现有信息不足以推荐商品。",
+            "現有資料不足以推薦貨品。"
+        ),
+        _ => say!(
+            language,
+            "These are the offers found so far, not fully compared.",
+            "以下是目前找到的报价，尚未完整比较。",
+            "以下是目前找到的報價，尚未完整比較。"
+        ),
+    };
+    Answer {
+        text: with_footer(vec![cause, effect], turn, findings, shortlist),
+        picks: picks(turn, findings, shortlist),
+    }
+}
+
+pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question) -> String {
+    let request = match is_too_long {
+        true => say!(
+            language,
+            "That is over {MAX_CHARS} characters, too long for me to read. Name the product in a few words.",
+            "问题超过 {MAX_CHARS} 个字，太长了。请用几个词说出商品。",
+            "問題超過 {MAX_CHARS} 個字，太長了。請用幾個詞說出貨品。"
+        ),
+        false => say!(
+            language,
+            "Tell me which product to look for, such as “cheapest kettle under $40”.",
+            "请告诉我要找什么商品，例如“40元以下最便宜的水壶”。",
+            "請告訴我要找甚麼貨品，例如「40元以下最便宜的水壺」。"
+        ),
+    };
+    format!("{request}\n\n{}", no_model(*language))
+}
+
+/// It is called the cheapest only if a search by price found nothing lower.
+fn lead(offer: &Offer, searched: Option<&Searched>, language: Language) -> String {
+    let Offer { title, seller, .. } = offer;
+    let Some(price) = offer.price.filter(|_| offer.is_buyable()) else {
+        return say!(
+            language,
+            "I found {title} at {seller}, but it is out of stock or has no price.",
+            "在 {seller} 找到 {title}，但目前缺货或未标价。",
+            "在 {seller} 找到 {title}，但目前缺貨或未有標價。"
+        );
+    };
+    let lowest = searched.filter(|it| it.search.order == Order::Price).and_then(|it| it.offers.first()?.offer.price);
+    match lowest.is_some_and(|lowest| lowest.currency == price.currency && price.amount <= lowest.amount) {
+        true => say!(
+            language,
+            "The lowest price I found is {price}, for {title} at {seller}.",
+            "找到的最低价是 {price}：{seller} 的 {title}。",
+            "找到的最低價是 {price}：{seller} 的 {title}。"
+        ),
+        false => say!(
+            language,
+            "My first pick is {title}, {price} at {seller}.",
+            "首选是 {title}，{seller} 售价 {price}。",
+            "首選是 {title}，{seller} 售價 {price}。"
+        ),
+    }
+}
+
+/// Of several searches with no pick, the one that got furthest, or else the one nearest to the user's words.
+fn most_telling<'a>(findings: &'a Findings, question: &Question) -> Option<&'a Searched> {
+    let latest = || findings.searches.iter().rev();
+    let is_partial = |query: &str| question.readings.iter().any(|it| it.ignored.is_some() && it.search.query == query);
+    latest()
+        .find(|it| it.found.total > 0 || it.found.left_out != LeftOut::default())
+        .or_else(|| latest().find(|it| !is_partial(&it.search.query)))
+        .or(findings.searches.last())
+}
+
+fn nothing_found(searched: Option<&Searched>, language: Language) -> String {
+    let query = searched.map_or("", |searched| &searched.search.query);
+    match searched.is_some_and(|searched| searched.found.total > 0) {
+        true => say!(
+            language,
+            "Nothing found that fits: I passed over the listings for “{query}”.",
+            "没有找到合适的商品：“{query}”的搜索结果都未被选中。",
+            "沒有找到合適的貨品：「{query}」的搜尋結果都未獲選。"
+        ),
+        false => say!(language, "Nothing found for “{query}”.", "没有找到“{query}”。", "沒有找到「{query}」。"),
+    }
+}
+
+/// The limits as they were applied, so that a misreading is plain to see.
+fn limits(Found { filter, .. }: &Found, language: Language) -> Vec<String> {
+    let Budget { min, max, unit } = filter.budget;
+    let money = |amount: Decimal| match unit {
+        Unit::Exactly(currency) => Money::new(amount, Some(currency)).to_string(),
+        open => format!("{open}{amount}"),
+    };
+    let budget = match (min.map(money), max.map(money)) {
+        (Some(min), Some(max)) => {
+            Some(say!(language, "Price: {min} to {max}.", "价格：{min} 至 {max}。", "價格：{min} 至 {max}。"))
+        }
+        (Some(min), None) => {
+            Some(say!(language, "Price: {min} or more.", "价格：{min} 或以上。", "價格：{min} 或以上。"))
+        }
+        (None, Some(max)) => Some(say!(language, "Price: up to {max}.", "价格：{max} 以内。", "價格：{max} 以內。")),
+        (None, None) => None,
+    };
+    let unwanted = Some(list(&filter.exclude, language)).filter(|words| !words.is_empty());
+    let unwanted = unwanted.map(|words| say!(language, "Left out: {words}.", "已排除：{words}。", "已排除：{words}。"));
+    let seller = filter.seller.as_ref().filter(|seller| !seller.is_empty());
+    let seller = seller.map(|seller| say!(language, "Only at {seller}.", "只看 {seller}。", "只看 {seller}。"));
+    [budget, unwanted, seller].into_iter().flatten().collect()
+}
+
+/// Why a search shows less than it might. The model reads these too.
+pub(crate) fn what_was_left_out(found: &Found, language: Language) -> Vec<String> {
+    let LeftOut { excluded, nearest, unpriced, currencies } = &found.left_out;
+    let mut notes = Vec::new();
+    if !found.unknown_words.is_empty() {
+        let words = list(&found.unknown_words, language);
+        notes.push(say!(language, "No listing has: {words}.", "没有商品提到：{words}。", "沒有貨品提到：{words}。"));
+    }
+    if let Some(price) = nearest.filter(|_| found.total == 0) {
+        notes.push(say!(
+            language,
+            "The nearest price is {price}.",
+            "最接近的价格是 {price}。",
+            "最接近的價格是 {price}。"
+        ));
+    }
+    if found.total == 0 && *excluded > 0 {
+        notes.push(say!(
+            language,
+            "Offers ruled out: {excluded}.",
+            "被排除的报价：{excluded} 个。",
+            "被排除的報價：{excluded} 個。"
+        ));
+    }
+    if found.total == 0 && *unpriced > 0 {
+        notes.push(say!(
+            language,
+            "Offers with no price: {unpriced}.",
+            "未标价的报价：{unpriced} 个。",
+            "未有標價的報價：{unpriced} 個。"
+        ));
+    }
+    if !currencies.is_empty() {
+        let unknown = say!(language, "an unknown currency", "未知货币", "未知貨幣");
+        let codes: Vec<_> = currencies.iter().map(|it| it.map_or(unknown.clone(), |it| it.to_string())).collect();
+        let codes = list(&codes, language);
+        notes.push(say!(
+            language,
+            "I left out offers priced in {codes}, since I cannot convert them to the budget's currency.",
+            "以 {codes} 标价的报价无法换算成预算的货币，已略过。",
+            "以 {codes} 標價的報價無法換算成預算的貨幣，已略過。"
+        ));
+    }
+    if found.mixed_currencies {
+        notes.push(say!(
+            language,
+            "Prices are in several currencies, and are compared only within each.",
+            "报价涉及多种货币，只在同一货币内比较。",
+            "報價涉及多種貨幣，只在同一貨幣內比較。"
+        ));
+    }
+    notes
+}
+
+fn with_footer(sentences: Vec<String>, turn: &ShopTurn, findings: &Findings, shown: &[Registered]) -> String {
+    let language = turn.question.language;
+    let is_sample = shown.iter().any(|it| it.offer.sample) || findings.searches.iter().any(|it| it.found.is_sample);
+    let sample = is_sample.then(|| {
+        say!(
+            language,
+            "I searched the sample shop, whose listings are made up.",
+            "搜索的是示例商店，商品均为虚构。",
+            "搜尋的是示範商店，貨品均屬虛構。"
+        )
+    });
+    let footer = sample.into_iter().chain((!turn.has_model).then(|| no_model(language))).collect();
+    let gap = if language == Language::English { " " } else { "" };
+    let paragraphs = [sentences, footer].into_iter().filter(|paragraph: &Vec<_>| !paragraph.is_empty());
+    paragraphs.map(|paragraph| paragraph.join(gap)).collect::<Vec<_>>().join("\n\n")
+}
+
+fn no_model(language: Language) -> String {
+    say!(
+        language,
+        "No model was used: rules read your question.",
+        "未使用模型：问题由规则解读。",
+        "未使用模型：問題由規則解讀。"
+    )
+}
+
+fn list(items: &[String], language: Language) -> String {
+    items.join(if language == Language::English { ", " } else { "、" })
+}

@@ -1,0 +1,67 @@
+//! The shopping toolkit. The model handles ids; code handles facts.
+
+mod answer;
+mod question;
+mod registry;
+mod rules;
+mod tools;
+mod turn;
+
+use std::sync::Arc;
+
+pub use answer::{Pick, TotalIs};
+use errand_market::Catalog;
+use errand_net::{Error, ErrorCode, Result};
+use errand_runtime::{ToolDefinition, Toolkit, Turn, TurnContext};
+use futures_util::future::BoxFuture;
+use question::Question;
+use registry::Registry;
+use turn::ShopTurn;
+
+pub struct Shop {
+    catalog: Arc<Catalog>,
+}
+
+impl Shop {
+    pub fn new(catalog: Arc<Catalog>) -> Self {
+        Self { catalog }
+    }
+}
+
+impl Toolkit for Shop {
+    fn prompt(&self) -> &str {
+        include_str!("prompt.txt").trim_end()
+    }
+
+    fn tools(&self) -> Vec<ToolDefinition> {
+        tools::definitions()
+    }
+
+    fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
+        let catalog = self.catalog.clone();
+        Box::pin(async move {
+            let registry = Registry::restore(context.memos)?;
+            let question = off_thread(&catalog, move |catalog| Question::read(&context.query, catalog)).await?;
+            Ok(Arc::new(ShopTurn::new(catalog, question, registry, context.has_model)) as Arc<dyn Turn>)
+        })
+    }
+}
+
+/// The catalogue reads the disk, and one thread may be running every task.
+async fn off_thread<T: Send + 'static>(
+    catalog: &Arc<Catalog>,
+    work: impl FnOnce(&Catalog) -> errand_market::Result<T> + Send + 'static,
+) -> Result<T> {
+    let catalog = catalog.clone();
+    let done = tokio::task::spawn_blocking(move || work(&catalog)).await;
+    done.map_err(|error| Error::new(ErrorCode::Internal, "The search failed.").caused_by(&error))?.map_err(market_error)
+}
+
+pub fn market_error(error: errand_market::Error) -> Error {
+    match &error {
+        errand_market::Error::Input(message) => Error::new(ErrorCode::InvalidInput, message),
+        errand_market::Error::Storage { source, .. } => {
+            Error::new(ErrorCode::Storage, error.to_string()).caused_by(source.as_ref())
+        }
+    }
+}

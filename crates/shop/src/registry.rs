@@ -1,0 +1,73 @@
+use std::collections::BTreeMap;
+
+use errand_market::Offer;
+use errand_net::{Error, ErrorCode, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Every offer that a thread has seen, under the short id by which the model knows it.
+#[derive(Default)]
+pub(crate) struct Registry {
+    offers: BTreeMap<u32, Offer>,
+}
+
+/// An offer and its number.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Registered {
+    number: u32,
+    pub offer: Offer,
+}
+
+/// What a tool's result stores in the journal, so that its ids still hold after a restart.
+#[derive(Serialize, Deserialize)]
+struct Memo {
+    offers: Vec<Registered>,
+}
+
+impl Registered {
+    pub fn id(&self) -> String {
+        format!("o{}", self.number)
+    }
+}
+
+impl Registry {
+    pub fn restore(memos: Vec<Value>) -> Result<Self> {
+        let mut registry = Self::default();
+        for memo in memos {
+            let Memo { offers } = serde_json::from_value(memo).map_err(|error| {
+                Error::new(ErrorCode::Storage, "Could not read this thread's offers.").caused_by(&error)
+            })?;
+            registry.offers.extend(offers.into_iter().map(|it| (it.number, it.offer)));
+        }
+        Ok(registry)
+    }
+
+    /// An offer that is already here keeps its id. One whose terms have changed gets a new id.
+    pub fn add(&mut self, offer: Offer) -> Registered {
+        let known = self.offers.iter().rev().find(|(_, known)| **known == offer).map(|(number, _)| *number);
+        let number = known.unwrap_or_else(|| self.offers.last_key_value().map_or(1, |(last, _)| last + 1));
+        self.offers.insert(number, offer.clone());
+        Registered { number, offer }
+    }
+
+    /// Refuses the whole list if any id is unknown. A repeated id counts once.
+    pub fn get_all(&self, ids: &[String]) -> Result<Vec<Registered>> {
+        let mut found: Vec<Registered> = Vec::new();
+        for id in ids {
+            let entry = id.strip_prefix('o').and_then(|number| self.offers.get_key_value(&number.parse().ok()?));
+            let Some((&number, offer)) = entry else {
+                let message =
+                    format!("No offer has the id {id:?}. Use only ids that item_search or price_compare gave.");
+                return Err(Error::new(ErrorCode::InvalidArguments, message));
+            };
+            if found.iter().all(|it| it.number != number) {
+                found.push(Registered { number, offer: offer.clone() });
+            }
+        }
+        Ok(found)
+    }
+}
+
+pub(crate) fn memo(offers: Vec<Registered>) -> Option<Value> {
+    (!offers.is_empty()).then(|| serde_json::json!(Memo { offers }))
+}

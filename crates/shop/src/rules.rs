@@ -1,0 +1,43 @@
+//! Search-only mode: what a model would do, decided by rules. Search, compare, sum up.
+
+use errand_market::{Search, sort_cheapest_first};
+use errand_runtime::Plan;
+use serde_json::json;
+
+use crate::answer;
+use crate::question::Question;
+use crate::registry::Registered;
+use crate::tools::{MAX_PICKS, item_search, price_compare, shopping_summary};
+use crate::turn::Findings;
+
+pub(crate) fn plan(question: &Question, findings: &Findings) -> Plan {
+    let shortlist = findings.shortlist();
+    if question.readings.is_empty() {
+        Plan::Say(answer::no_product_named(question))
+    } else if let Some(search) = next_search(question, findings) {
+        Plan::Call { name: item_search::NAME, args: item_search::arguments(search) }
+    } else if !shortlist.is_empty() && findings.comparisons.is_empty() {
+        call_with_ids(price_compare::NAME, shortlist.iter())
+    } else if let [sellers] = &findings.comparisons[..] {
+        call_with_ids(shopping_summary::NAME, sellers.iter().take(MAX_PICKS))
+    } else {
+        let mut best: Vec<_> = findings.comparisons.iter().filter_map(|offers| offers.first()).collect();
+        if question.wants_cheapest {
+            sort_cheapest_first(&mut best, |it| &it.offer);
+        }
+        call_with_ids(shopping_summary::NAME, best.into_iter())
+    }
+}
+
+/// Tries each reading of the question until one finds something.
+fn next_search<'a>(question: &'a Question, findings: &Findings) -> Option<&'a Search> {
+    let next = question.readings.get(findings.searches.len())?;
+    let Some(last) = findings.searches.last() else { return Some(&next.search) };
+    // If the full words matched and only a limit ruled the offers out, fewer words would be another product.
+    let was_ruled_out = last.found.left_out != Default::default();
+    (last.offers.is_empty() && !(was_ruled_out && next.ignored.is_some())).then_some(&next.search)
+}
+
+fn call_with_ids<'a>(name: &'static str, offers: impl Iterator<Item = &'a Registered>) -> Plan {
+    Plan::Call { name, args: json!({ "ids": offers.map(Registered::id).collect::<Vec<_>>() }) }
+}

@@ -1,0 +1,94 @@
+use errand_market::{Budget, Filter, Language, Order, Search, Unit};
+use errand_net::{Error, ErrorCode, Result};
+use errand_runtime::{Output, ToolDefinition};
+use rust_decimal::Decimal;
+use serde::Deserialize;
+use serde_json::{Number, Value, json};
+
+use super::{define, view};
+use crate::registry::memo;
+use crate::turn::{Searched, ShopTurn};
+use crate::{answer, off_thread};
+
+pub(crate) const NAME: &str = "item_search";
+const PRODUCTS_SHOWN: usize = 6;
+
+pub(super) fn definition() -> ToolDefinition {
+    let properties = json!({
+        "query": {
+            "type": "string", "minLength": 1, "maxLength": 2000,
+            "description": "The product's words only. Every word must match.",
+        },
+        "max_price": { "type": "number", "minimum": 0 },
+        "min_price": { "type": "number", "minimum": 0 },
+        "currency": { "type": "string", "description": "Of the prices above, if the user named one." },
+        "exclude": {
+            "type": "array", "items": { "type": "string" }, "maxItems": 50,
+            "description": "Unwanted brands, sellers or words.",
+        },
+        "seller": { "type": "string", "description": "Only if the user named a shop." },
+        "sort": { "type": "string", "enum": ["relevance", "price"] },
+    });
+    define(NAME, "Find products. Gives each one's cheapest offer, with an id.", properties, "query")
+}
+
+#[derive(Deserialize)]
+pub(super) struct Args {
+    query: String,
+    max_price: Option<Decimal>,
+    min_price: Option<Decimal>,
+    #[serde(default)]
+    currency: String,
+    #[serde(default)]
+    exclude: Vec<String>,
+    seller: Option<String>,
+    sort: Option<String>,
+}
+
+/// The arguments that ask for `search`.
+pub(crate) fn arguments(Search { query, filter, order, .. }: &Search) -> Value {
+    let number = |amount: Option<Decimal>| amount.and_then(|amount| amount.to_string().parse::<Number>().ok());
+    let mut args = json!({
+        "query": query,
+        "max_price": number(filter.budget.max),
+        "min_price": number(filter.budget.min),
+        "currency": (filter.budget.unit != Unit::Local).then(|| filter.budget.unit.to_string()),
+        "exclude": (!filter.exclude.is_empty()).then_some(&filter.exclude),
+        "seller": filter.seller,
+        "sort": (*order == Order::Price).then_some("price"),
+    });
+    args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
+    args
+}
+
+pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
+    let unit = Unit::parse(&args.currency).ok_or_else(|| {
+        Error::new(ErrorCode::InvalidArguments, format!("{:?} is not a currency code such as USD.", args.currency))
+    })?;
+    // Models fill in 0 for a limit that they do not mean to set.
+    let [min, max] = [args.min_price, args.max_price].map(|limit| limit.filter(|amount| !amount.is_zero()));
+    let by_price = turn.question.wants_cheapest || args.sort.as_deref() == Some("price");
+    let search = Search {
+        query: args.query,
+        filter: Filter { budget: Budget { min, max, unit }, exclude: args.exclude, seller: args.seller },
+        order: if by_price { Order::Price } else { Order::Relevance },
+        language: turn.question.language,
+        limit: PRODUCTS_SHOWN,
+    };
+    let (found, search) = off_thread(&turn.catalog, |catalog| Ok((catalog.search(&search)?, search))).await?;
+
+    let mut findings = turn.findings.lock();
+    let offers: Vec<_> = found.products.iter().map(|product| findings.registry.add(product.cheapest.clone())).collect();
+    let views = offers.iter().zip(&found.products).map(|(offer, product)| {
+        let mut view = view(offer);
+        view["sellers"] = product.offers.into();
+        view
+    });
+    let mut result = json!({ "products": views.collect::<Vec<_>>(), "total": found.total });
+    let notes = answer::what_was_left_out(&found, Language::English);
+    if !notes.is_empty() {
+        result["note"] = notes.join(" ").into();
+    }
+    findings.searches.push(Searched { search, found, offers: offers.clone() });
+    Ok(Output { text: result.to_string(), memo: memo(offers) })
+}

@@ -1,0 +1,72 @@
+//! The tools. Descriptions and results are short, since a model pays for every word at every step.
+
+pub(crate) mod item_search;
+pub(crate) mod price_compare;
+pub(crate) mod shopping_summary;
+
+use errand_market::Stock;
+use errand_net::{Error, ErrorCode, Result};
+use errand_runtime::{Effect, Output, ToolDefinition};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::registry::Registered;
+use crate::turn::ShopTurn;
+
+pub(crate) const MAX_PICKS: usize = 10;
+
+pub(crate) fn definitions() -> Vec<ToolDefinition> {
+    vec![item_search::definition(), price_compare::definition(), shopping_summary::definition()]
+}
+
+pub(crate) async fn call(turn: &ShopTurn, name: &str, args: Value) -> Result<Output> {
+    match name {
+        item_search::NAME => item_search::run(turn, parse(args)?).await,
+        price_compare::NAME => price_compare::run(turn, parse(args)?).await,
+        shopping_summary::NAME => shopping_summary::run(turn, parse(args)?),
+        _ => unreachable!("the pipeline lets only defined tools through"),
+    }
+}
+
+fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
+    serde_json::from_value(args).map_err(|error| Error::new(ErrorCode::InvalidArguments, error.to_string()))
+}
+
+/// An unknown argument is refused, so that a misspelt limit is never dropped in silence.
+fn define(name: &str, description: &str, properties: Value, required: &str) -> ToolDefinition {
+    let parameters =
+        json!({ "type": "object", "properties": properties, "required": [required], "additionalProperties": false });
+    ToolDefinition {
+        name: name.into(),
+        description: description.into(),
+        parameters,
+        effect: Effect::Read,
+        timeout_ms: None,
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Ids {
+    ids: Vec<String>,
+}
+
+fn ids_schema(min_items: usize) -> Value {
+    json!({ "ids": { "type": "array", "items": { "type": "string" }, "minItems": min_items, "maxItems": MAX_PICKS } })
+}
+
+/// What the model sees of an offer. It needs no link, so it gets none.
+fn view(registered: &Registered) -> Value {
+    let offer = &registered.offer;
+    let price = offer.price.map_or("unknown".into(), |price| price.to_string());
+    let mut view = json!({ "id": registered.id(), "title": offer.title, "price": price, "seller": offer.seller });
+    if offer.stock != Stock::Unknown {
+        view["stock"] = json!(offer.stock);
+    }
+    for (key, text) in [("condition", &offer.condition), ("promotion", &offer.promotion)] {
+        if let Some(text) = text {
+            view[key] = text.as_str().into();
+        }
+    }
+    view
+}

@@ -1,0 +1,83 @@
+use std::sync::Arc;
+
+use errand_market::{Catalog, Found, Search};
+use errand_net::Result;
+use errand_runtime::{Answer, FallbackReason, Output, Plan, Turn};
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use crate::question::Question;
+use crate::registry::{Registered, Registry};
+use crate::{answer, rules, tools};
+
+/// How many products an answer shows when code chooses them.
+pub(crate) const SHORTLIST: usize = 5;
+
+/// One question, and what the tools have found for it so far.
+pub(crate) struct ShopTurn {
+    pub catalog: Arc<Catalog>,
+    pub question: Question,
+    pub has_model: bool,
+    pub findings: Mutex<Findings>,
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub registry: Registry,
+    pub searches: Vec<Searched>,
+    /// For each product that was compared, its offers, cheapest first.
+    pub comparisons: Vec<Vec<Registered>>,
+    pub summary: Option<Answer>,
+}
+
+pub(crate) struct Searched {
+    pub search: Search,
+    pub found: Found,
+    /// The cheapest offer of each of `found.products`.
+    pub offers: Vec<Registered>,
+}
+
+impl Findings {
+    /// The latest search that turned `product` up.
+    pub fn search_of(&self, product: &str) -> Option<&Searched> {
+        self.searches.iter().rev().find(|searched| searched.offers.iter().any(|it| it.offer.product == product))
+    }
+
+    /// The best of the latest search that found anything.
+    pub fn shortlist(&self) -> &[Registered] {
+        let offers = self.searches.iter().rev().map(|searched| &searched.offers[..]).find(|offers| !offers.is_empty());
+        offers.map_or(&[], |offers| &offers[..offers.len().min(SHORTLIST)])
+    }
+}
+
+impl ShopTurn {
+    pub fn new(catalog: Arc<Catalog>, question: Question, registry: Registry, has_model: bool) -> Self {
+        Self { catalog, question, has_model, findings: Mutex::new(Findings { registry, ..Findings::default() }) }
+    }
+}
+
+impl Turn for ShopTurn {
+    fn call(self: Arc<Self>, name: &str, args: Value) -> BoxFuture<'static, Result<Output>> {
+        let name = name.to_owned();
+        Box::pin(async move { tools::call(&self, &name, args).await })
+    }
+
+    fn plan(&self) -> Plan {
+        rules::plan(&self.question, &self.findings.lock())
+    }
+
+    fn finished(&self) -> Option<Answer> {
+        self.findings.lock().summary.clone()
+    }
+
+    /// A model that stops in prose may have found offers, and their cards must still come from the registry.
+    fn conclude(&self, text: String) -> Answer {
+        let findings = self.findings.lock();
+        Answer { text, picks: answer::picks(self, &findings, findings.shortlist()) }
+    }
+
+    fn fallback(&self, reason: FallbackReason) -> Answer {
+        answer::fallback(self, &self.findings.lock(), reason)
+    }
+}

@@ -1,0 +1,18 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { callersFolder, fail, root, run } from "./lib/run.mjs";
+import { buildCore, installNodeModules } from "./lib/setup.mjs";
+
+const folder = join(root, "bench/adapters");
+const { adapters } = parseArgs({ options: { adapters: { type: "string" } }, strict: false }).values;
+const chosen = typeof adapters === "string" ? adapters.split(",") : readdirSync(folder);
+const peers = chosen.map((name) => join(folder, name)).filter((path) => existsSync(join(path, "package-lock.json")));
+
+const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+if (peers.length > 0 && major * 100 + minor < 2219) {
+  fail("the peers need Node 22.19 or later. Without them: npm run bench -- --adapters errand,floor");
+}
+buildCore();
+for (const peer of peers) installNodeModules(peer);
+run(process.execPath, [join(root, "bench/bench.mjs"), ...process.argv.slice(2)], { cwd: callersFolder });

@@ -1,0 +1,3 @@
+import { buildCore } from "./lib/setup.mjs";
+
+buildCore();

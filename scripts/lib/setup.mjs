@@ -1,0 +1,86 @@
+// Builds each part, and only when it is out of date.
+import { copyFileSync, existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fail, nodeTool, root, say, step } from "./run.mjs";
+import { ensureSystem } from "./system.mjs";
+
+export const targetDir = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+
+/** @param {string} name */
+export function programPath(name) {
+  return join(targetDir, "release", process.platform === "win32" ? `${name}.exe` : name);
+}
+
+/**
+ * @param {string} path
+ * @returns {number}
+ */
+function lastChange(path) {
+  const stats = statSync(path);
+  const inside = stats.isDirectory() ? readdirSync(path).map((name) => lastChange(join(path, name))) : [];
+  return Math.max(stats.mtimeMs, ...inside);
+}
+
+/**
+ * @param {string} output
+ * @param {string[]} inputs
+ */
+function isStale(output, inputs) {
+  const built = resolve(root, output);
+  return !existsSync(built) || inputs.some((input) => lastChange(resolve(root, input)) > lastChange(built));
+}
+
+/** @param {string} folder */
+export function installNodeModules(folder = ".") {
+  if (!isStale(join(folder, "node_modules/.package-lock.json"), [join(folder, "package-lock.json")])) return;
+  const npm = process.env.npm_execpath ?? fail("run this through npm.");
+  say(`installing npm packages in ${resolve(root, folder)}`);
+  step(process.execPath, [npm, "ci", "--include=dev", "--ignore-scripts"], { cwd: resolve(root, folder) });
+}
+
+export function buildUi() {
+  installNodeModules();
+  if (isStale("ui/dist/index.html", ["ui/src", "ui/index.html", "ui/vite.config.ts", "package-lock.json"])) {
+    nodeTool("vite/bin/vite.js", "build", "ui", "--logLevel", "warn");
+  }
+}
+
+export function buildTypeScript() {
+  installNodeModules();
+  if (isStale("dist/index.js", ["crates/node/js", "crates/node/tsconfig.json", "tsconfig.json"])) {
+    nodeTool("typescript/bin/tsc", "--project", "crates/node");
+  }
+}
+
+/** The `errand` command and the addon. */
+export function buildCore() {
+  ensureSystem("core");
+  buildUi();
+  buildTypeScript();
+  cargoBuild("errand", []);
+
+  const names = /** @type {Record<string, string>} */ ({ win32: "errand_node.dll", darwin: "liberrand_node.dylib" });
+  const library = join(targetDir, "release", names[process.platform] ?? "liberrand_node.so");
+  const addon = join(root, "dist", `errand.${process.platform}-${process.arch}.node`);
+  if (isStale(addon, [library])) {
+    // Writing over a library in place would crash any process that has it loaded.
+    copyFileSync(library, `${addon}.new`);
+    renameSync(`${addon}.new`, addon);
+  }
+}
+
+export function buildDesktop() {
+  ensureSystem("core", "desktop");
+  buildUi();
+  cargoBuild("errand-desktop", ["--package", "errand-desktop"]);
+}
+
+/**
+ * @param {string} program
+ * @param {string[]} selection
+ */
+function cargoBuild(program, selection) {
+  const isFirst = !existsSync(programPath(program));
+  if (isFirst) say(`building ${program}. The first build takes a few minutes.`);
+  step("cargo", ["build", "--release", "--locked", ...selection, ...(isFirst ? [] : ["--quiet"])]);
+}

@@ -1,0 +1,13 @@
+import { nodeTool, run } from "./lib/run.mjs";
+import { buildTypeScript, buildUi } from "./lib/setup.mjs";
+import { ensureSystem } from "./lib/system.mjs";
+
+ensureSystem("core", "desktop");
+// The desktop host embeds the UI, and the scripts import the package's typings.
+buildUi();
+buildTypeScript();
+
+nodeTool("@biomejs/biome/bin/biome", "ci", "--error-on-warnings");
+for (const project of [".", "crates/node", "ui"]) nodeTool("typescript/bin/tsc", "--noEmit", "--project", project);
+run("cargo", ["fmt", "--all", "--check"]);
+run("cargo", ["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]);

@@ -1,0 +1,5 @@
+fn main() {
+    // The UI is embedded, and a new file in it would not otherwise cause a rebuild.
+    println!("cargo:rerun-if-changed=../ui/dist");
+    tauri_build::build();
+}

@@ -1,0 +1,84 @@
+import { Menu, PanelRight } from "lucide-react";
+import { type ReactElement, useCallback, useState } from "react";
+import { Composer } from "./components/Composer";
+import { Conversation } from "./components/Conversation";
+import { ModelDialog } from "./components/ModelDialog";
+import { Sidebar } from "./components/Sidebar";
+import { ToolLog } from "./components/ToolLog";
+import { Welcome } from "./components/Welcome";
+import { t } from "./strings";
+import { messageOf, send } from "./transport";
+import { useThread } from "./useThread";
+import { useWorkspace } from "./useWorkspace";
+
+export function App(): ReactElement {
+  // The open thread is kept in the address, so that a reload comes back to it.
+  const [threadId, setThreadId] = useState(
+    () => new URLSearchParams(location.hash.slice(1)).get("thread") ?? undefined,
+  );
+  const [showsLog, setShowsLog] = useState(() => matchMedia("(min-width: 1100px)").matches);
+  const [showsMenu, setShowsMenu] = useState(false);
+  const [showsSettings, setShowsSettings] = useState(false);
+  const [refusal, setRefusal] = useState<string>();
+  const [workspace, refresh] = useWorkspace();
+  const thread = useThread(threadId);
+
+  const open = useCallback((id: string | undefined): void => {
+    location.replace(`#${id === undefined ? "" : new URLSearchParams({ thread: id })}`);
+    setThreadId(id);
+    setShowsMenu(false);
+    setRefusal(undefined);
+  }, []);
+
+  const ask = useCallback(
+    async (query: string): Promise<boolean> => {
+      try {
+        open((await send({ type: "submit", query, threadId })).threadId);
+        return true;
+      } catch (thrown) {
+        setRefusal(messageOf(thrown));
+        return false;
+      }
+    },
+    [open, threadId],
+  );
+
+  const stop = (): void => {
+    if (threadId) send({ type: "cancel", threadId }).catch((thrown) => setRefusal(messageOf(thrown)));
+  };
+
+  const problem = refusal ?? workspace.problem ?? thread.problem;
+  return (
+    <div className="app" data-menu={showsMenu}>
+      <Sidebar workspace={workspace} threadId={threadId} onOpen={open} onSettings={() => setShowsSettings(true)} />
+      {showsMenu && <button type="button" className="scrim" aria-label={t.close} onClick={() => setShowsMenu(false)} />}
+      <main>
+        <header className="bar">
+          <button type="button" className="icon menu" aria-label={t.menu} onClick={() => setShowsMenu(true)}>
+            <Menu />
+          </button>
+          <h1>{thread.turns[0]?.query ?? t.newQuestion}</h1>
+          <button type="button" className="quiet" aria-pressed={showsLog} onClick={() => setShowsLog(!showsLog)}>
+            <PanelRight />
+            {t.toolLog}
+          </button>
+        </header>
+        {threadId === undefined ? (
+          <Welcome catalogs={workspace.catalogs} onAsk={ask} />
+        ) : (
+          <Conversation key={threadId} thread={thread} onAsk={ask} />
+        )}
+        {problem && (
+          <p className="problem column" role="alert">
+            {problem}
+          </p>
+        )}
+        <Composer running={thread.running} onAsk={ask} onStop={stop} />
+      </main>
+      {showsLog && <ToolLog thread={thread} onClose={() => setShowsLog(false)} />}
+      {showsSettings && (
+        <ModelDialog model={workspace.settings?.model} onSaved={refresh} onClose={() => setShowsSettings(false)} />
+      )}
+    </div>
+  );
+}

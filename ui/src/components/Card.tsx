@@ -1,0 +1,57 @@
+import { ExternalLink, Store, Tag } from "lucide-react";
+import type { ReactElement } from "react";
+import { formatMoney } from "../format";
+import type { Pick } from "../protocol";
+import { t } from "../strings";
+import { transport } from "../transport";
+
+export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): ReactElement {
+  const { title, seller, price, stock, url } = pick;
+  const isTop = isFirst && price !== undefined && stock !== "out_of_stock";
+  return (
+    <li className="card" data-top={isTop}>
+      <div className="what">
+        <h3>{title}</h3>
+        <p className="facts">
+          <span className="seller">
+            <Store />
+            {seller}
+          </span>
+          {isTop && <span className="badge top">{t.topPick}</span>}
+          <span className={`badge ${stock}`}>{t[stock]}</span>
+          {pick.condition && <span className="badge warning">{pick.condition}</span>}
+          {pick.sample && <span className="badge warning">{t.sample}</span>}
+        </p>
+        {pick.promotion && (
+          <p className="promotion">
+            <Tag />
+            {pick.promotion}
+          </p>
+        )}
+        <p className="hint">
+          {pick.reason} {!pick.sample && <small>{`${pick.source} · ${t.imported} ${pick.date}`}</small>}
+        </p>
+      </div>
+      <div className="cost">
+        {price ? (
+          <>
+            <p className="price">
+              {pick.priceIsFrom && <small>{t.from} </small>}
+              {formatMoney(price)}
+            </p>
+            {!price.currency && <small>{t.currencyUnknown}</small>}
+            <small>{pick.priceIsInStore ? t.inStore : t.plusDelivery}</small>
+          </>
+        ) : (
+          <p className="hint">{t.priceUnknown}</p>
+        )}
+        {url && (
+          <button type="button" className="link" title={url} onClick={() => transport.openLink(url)}>
+            {t.viewOffer}
+            <ExternalLink />
+          </button>
+        )}
+      </div>
+    </li>
+  );
+}

@@ -1,0 +1,83 @@
+import { CircleAlert, LoaderCircle } from "lucide-react";
+import { memo, type ReactElement, useEffect, useRef } from "react";
+import { t } from "../strings";
+import { messageOf } from "../transport";
+import type { Turn } from "../turns";
+import type { Thread } from "../useThread";
+import { Card } from "./Card";
+
+export function Conversation({ thread, onAsk }: { thread: Thread; onAsk(query: string): void }): ReactElement {
+  const last = thread.turns.at(-1);
+  return (
+    <div className="conversation">
+      {thread.turns.map((turn) => (
+        <TurnView
+          key={turn.seq}
+          turn={turn}
+          isLast={turn === last}
+          running={turn === last && thread.running}
+          onAsk={onAsk}
+        />
+      ))}
+    </div>
+  );
+}
+
+interface TurnProps {
+  turn: Turn;
+  isLast: boolean;
+  running: boolean;
+  onAsk(query: string): void;
+}
+
+const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElement => {
+  const { query, result, error } = turn;
+  const text = result?.text ?? turn.text;
+  const element = useRef<HTMLElement>(null);
+  // The question goes to the top, so that its answer is read from the start and the best card stays in view.
+  useEffect(() => {
+    if (isLast) element.current?.scrollIntoView();
+  }, [isLast]);
+
+  return (
+    <section className="turn column" ref={element} aria-busy={running}>
+      <p className="query">{query}</p>
+      <div aria-live="polite">{text && <p className="answer">{text}</p>}</div>
+      {running && !text && (
+        <p className="progress">
+          <LoaderCircle className="spin" />
+          {progressOf(turn)}
+        </p>
+      )}
+      {result && result.picks.length > 0 && (
+        <ol className="cards">
+          {result.picks.map((pick, index) => (
+            <Card key={`${pick.source}/${pick.seller}/${pick.sourceId}`} pick={pick} isFirst={index === 0} />
+          ))}
+        </ol>
+      )}
+      {!running && !result && (
+        <div className="failure" data-code={error?.code ?? "INTERRUPTED"} role="status">
+          <CircleAlert />
+          <p>{endingOf(turn)}</p>
+          {isLast && (
+            <button type="button" onClick={() => onAsk(query)}>
+              {t.retry}
+            </button>
+          )}
+        </div>
+      )}
+    </section>
+  );
+});
+
+function progressOf({ log }: Turn): string {
+  const last = log.at(-1);
+  const name = last && "call" in last && !last.result ? last.call.name : undefined;
+  return name === "item_search" || name === "price_compare" ? t[name] : t.thinking;
+}
+
+function endingOf({ error }: Turn): string {
+  if (!error || error.code === "INTERRUPTED") return t.interrupted;
+  return error.code === "CANCELLED" ? t.stopped : `${t.failed} ${messageOf(error)}`;
+}

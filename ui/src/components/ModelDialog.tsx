@@ -1,0 +1,109 @@
+import { type ReactElement, type SubmitEvent, useEffect, useRef, useState } from "react";
+import type { ModelSettings } from "../protocol";
+import { t } from "../strings";
+import { messageOf, send } from "../transport";
+
+interface Props {
+  model: ModelSettings | undefined;
+  onSaved(): void;
+  onClose(): void;
+}
+
+export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
+  const hasPastedKey = typeof model?.apiKey === "string";
+  const variable = typeof model?.apiKey === "object" ? model.apiKey.env : undefined;
+  const [usesModel, setUsesModel] = useState(model !== undefined);
+  const [keySource, setKeySource] = useState(hasPastedKey ? "paste" : variable ? "env" : "none");
+  const [problem, setProblem] = useState<string>();
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+
+  const save = async (event: SubmitEvent<HTMLFormElement>): Promise<void> => {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget);
+    const field = (name: string): string => String(form.get(name) ?? "").trim();
+    const apiKey = keySource === "env" ? { env: field("variable") } : field("key") || undefined;
+    const next = usesModel ? { baseUrl: field("baseUrl"), name: field("name"), apiKey } : null;
+    try {
+      await send({ type: "set_model", model: next, keepKey: keySource === "paste" && !apiKey });
+      onSaved();
+      onClose();
+    } catch (thrown) {
+      setProblem(messageOf(thrown));
+    }
+  };
+
+  return (
+    <dialog ref={dialog} onClose={onClose} aria-label={t.modelSettings}>
+      <form onSubmit={save} autoComplete="off" spellCheck={false}>
+        <h2>{t.modelSettings}</h2>
+        {[false, true].map((choice) => (
+          <label className="choice" key={String(choice)}>
+            <input
+              type="radio"
+              name="mode"
+              value={String(choice)}
+              checked={usesModel === choice}
+              onChange={() => setUsesModel(choice)}
+            />
+            <span>
+              {choice ? t.useModel : t.searchOnly}
+              <small>{choice ? t.useModelDetail : t.searchOnlyDetail}</small>
+            </span>
+          </label>
+        ))}
+        {usesModel && (
+          <>
+            <label>
+              {t.address}
+              <input name="baseUrl" required defaultValue={model?.baseUrl} placeholder="http://127.0.0.1:8080/v1" />
+            </label>
+            <label>
+              {t.modelName}
+              <input name="name" required defaultValue={model?.name} />
+            </label>
+            <label>
+              {t.key}
+              <select value={keySource} onChange={(event) => setKeySource(event.target.value)}>
+                <option value="none">{t.keyNone}</option>
+                <option value="paste">{t.keyPaste}</option>
+                <option value="env">{t.keyEnv}</option>
+              </select>
+            </label>
+            {keySource === "paste" && (
+              <label>
+                {t.keyValue}
+                <input
+                  name="key"
+                  type="password"
+                  required={!hasPastedKey}
+                  placeholder={hasPastedKey ? t.keyIsSet : ""}
+                />
+                <small>{t.keyNotSaved}</small>
+              </label>
+            )}
+            {keySource === "env" && (
+              <label>
+                {t.keyVariable}
+                <input name="variable" required defaultValue={variable} placeholder="OPENAI_API_KEY" />
+              </label>
+            )}
+          </>
+        )}
+        {problem && (
+          <p className="problem" role="alert">
+            {problem}
+          </p>
+        )}
+        <footer>
+          <button type="button" onClick={onClose}>
+            {t.cancel}
+          </button>
+          <button type="submit" className="primary">
+            {t.save}
+          </button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}

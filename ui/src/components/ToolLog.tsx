@@ -1,0 +1,78 @@
+import { Check, CircleHelp, LoaderCircle, Sparkles, TriangleAlert, X } from "lucide-react";
+import { memo, type ReactElement, useEffect, useRef } from "react";
+import { formatDuration } from "../format";
+import { t } from "../strings";
+import type { Call, Turn } from "../turns";
+import type { Thread } from "../useThread";
+
+export function ToolLog({ thread: { turns, running }, onClose }: { thread: Thread; onClose(): void }): ReactElement {
+  const end = useRef<HTMLDivElement>(null);
+  const rows = turns.reduce((sum, turn) => sum + turn.log.length, 0);
+  useEffect(() => {
+    if (rows > 0) end.current?.scrollIntoView({ block: "nearest" });
+  }, [rows]);
+
+  return (
+    <aside className="log" aria-label={t.toolLog}>
+      <header className="bar">
+        <h2>{t.toolLog}</h2>
+        <button type="button" className="icon" aria-label={t.close} onClick={onClose}>
+          <X />
+        </button>
+      </header>
+      <div className="rows">
+        {rows === 0 && <p className="hint">{t.noCalls}</p>}
+        {turns.map(
+          (turn) =>
+            turn.log.length > 0 && <TurnLog key={turn.seq} turn={turn} running={running && turn === turns.at(-1)} />,
+        )}
+        <div ref={end} />
+      </div>
+    </aside>
+  );
+}
+
+const TurnLog = memo(
+  ({ turn, running }: { turn: Turn; running: boolean }): ReactElement => (
+    <section>
+      <h3>{turn.query}</h3>
+      {turn.log.map((entry) =>
+        "call" in entry ? (
+          <CallRow key={entry.call.seq} {...entry} running={running} />
+        ) : (
+          <p className="row step" key={entry.seq}>
+            <Sparkles />
+            <span title={t.tokens}>
+              {t.modelCall} {entry.usage && `· ${entry.usage.inputTokens} → ${entry.usage.outputTokens}`}
+            </span>
+            <small>{formatDuration(entry.ms)}</small>
+          </p>
+        ),
+      )}
+    </section>
+  ),
+);
+
+function CallRow({ call, result, running }: Call & { running: boolean }): ReactElement {
+  const unanswered = running ? <LoaderCircle className="spin" /> : <CircleHelp />;
+  return (
+    <details className="call" data-error={result?.isError}>
+      <summary>
+        <span className="row">
+          {!result ? unanswered : result.isError ? <TriangleAlert /> : <Check />}
+          <code>{call.name}</code>
+          <small>{result && (result.code ?? formatDuration(result.ms))}</small>
+        </span>
+        <code className="brief">{JSON.stringify(call.args)}</code>
+      </summary>
+      <h4>{t.arguments}</h4>
+      <pre>{JSON.stringify(call.args, null, 2)}</pre>
+      {result && (
+        <>
+          <h4>{t.result}</h4>
+          <pre>{result.preview}</pre>
+        </>
+      )}
+    </details>
+  );
+}

@@ -1,0 +1,39 @@
+import type { ReactElement } from "react";
+import type { CatalogInfo } from "../protocol";
+import { examples, locale, t } from "../strings";
+
+interface Props {
+  catalogs: CatalogInfo[] | undefined;
+  onAsk(query: string): void;
+}
+
+export function Welcome({ catalogs, onAsk }: Props): ReactElement {
+  return (
+    <div className="welcome">
+      <div className="column">
+        <h2>{t.welcome}</h2>
+        <p className="hint">{t.welcomeDetail}</p>
+        {catalogs?.length === 0 && (
+          <>
+            <div className="examples">
+              {examples.map((example) => (
+                <button type="button" key={example} onClick={() => onAsk(example)}>
+                  {example}
+                </button>
+              ))}
+            </div>
+            <p className="notice">
+              {t.sampleNotice} <code>errand catalog import FILE</code>
+            </p>
+          </>
+        )}
+        {catalogs?.map(({ name, offers, date, credit }) => (
+          <p className="notice" key={name}>
+            {t.searching} <b>{name}</b> · {offers.toLocaleString(locale)} {t.offers} · {t.imported} {date}
+            {credit && <small>{credit}</small>}
+          </p>
+        ))}
+      </div>
+    </div>
+  );
+}

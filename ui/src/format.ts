@@ -1,0 +1,14 @@
+import type { Money } from "./protocol";
+import { locale } from "./strings";
+
+/** The amount goes in as text, so it never passes through a float and is never rounded. */
+export function formatMoney({ amount, currency }: Money): string {
+  const decimals = Math.min(amount.split(".")[1]?.length ?? 0, 20);
+  const style = currency ? ({ style: "currency", currency } as const) : {};
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+  return new Intl.NumberFormat(locale, { ...style, ...digits }).format(amount as `${number}`);
+}
+
+export function formatDuration(ms: number): string {
+  return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+}

@@ -1,0 +1,115 @@
+// Every word of the interface: English, simplified Chinese, traditional Chinese.
+const STRINGS = {
+  newQuestion: ["New question", "新问题", "新問題"],
+  threads: ["Recent", "最近", "最近"],
+  noThreads: ["Your questions will be listed here.", "你的问题会显示在这里。", "你的問題會顯示在這裡。"],
+  menu: ["Menu", "菜单", "選單"],
+  close: ["Close", "关闭", "關閉"],
+  welcome: ["What are you shopping for?", "想买点什么？", "想買些甚麼？"],
+  welcomeDetail: [
+    "Name a product, a budget, or a brand to avoid, in English or Chinese.",
+    "说出商品、预算或不想要的品牌，中英文都可以。",
+    "說出貨品、預算或不想要的品牌，中英文都可以。",
+  ],
+  sampleNotice: [
+    "You are trying the sample shop, whose products and sellers are made up. For real prices, import a list:",
+    "你正在试用示例商店，商品和卖家均为虚构。要查真实价格，请导入价目表：",
+    "你正在試用示範商店，貨品和賣家均屬虛構。要查真實價格，請匯入價目表：",
+  ],
+  searching: ["Searching", "搜索范围", "搜尋範圍"],
+  offers: ["offers", "个报价", "個報價"],
+  placeholder: ["Ask for a product…", "想找什么商品…", "想找甚麼貨品…"],
+  question: ["Your question", "你的问题", "你的問題"],
+  send: ["Ask", "提问", "提問"],
+  stop: ["Stop", "停止", "停止"],
+  retry: ["Ask again", "再问一次", "再問一次"],
+  thinking: ["Thinking…", "正在思考…", "正在思考…"],
+  item_search: ["Searching…", "正在搜索…", "正在搜尋…"],
+  price_compare: ["Comparing sellers…", "正在比价…", "正在比較價格…"],
+  stopped: ["Stopped.", "已停止。", "已停止。"],
+  interrupted: ["This question was not finished.", "这个问题没有完成。", "這個問題沒有完成。"],
+  failed: ["I could not answer that.", "未能回答这个问题。", "未能回答這個問題。"],
+  disconnected: [
+    "Errand cannot be reached. If it was restarted, open its new address.",
+    "无法连接 Errand。如果已重新启动，请打开新的地址。",
+    "無法連接 Errand。如果已重新啟動，請開啟新的網址。",
+  ],
+  topPick: ["Top pick", "首选", "首選"],
+  sample: ["Sample", "示例", "示範"],
+  priceUnknown: ["Price unknown", "价格未知", "價格未知"],
+  currencyUnknown: ["currency unknown", "货币未知", "貨幣未知"],
+  from: ["from", "起价", "起價"],
+  inStore: ["in store", "门店价", "店內價"],
+  plusDelivery: ["before any delivery", "未含运费", "未計運費"],
+  in_stock: ["In stock", "有货", "有貨"],
+  out_of_stock: ["Out of stock", "缺货", "缺貨"],
+  preorder: ["Pre-order", "预订", "預訂"],
+  unknown: ["Stock unknown", "库存未知", "存貨未知"],
+  imported: ["imported", "导入于", "匯入於"],
+  viewOffer: ["View at the shop", "前往商店", "前往商店"],
+  toolLog: ["Tool calls", "工具调用", "工具呼叫"],
+  noCalls: [
+    "Each step of an answer is shown here as it happens.",
+    "回答的每一步都会实时显示在这里。",
+    "回答的每一步都會即時顯示在這裡。",
+  ],
+  modelCall: ["Model", "模型", "模型"],
+  tokens: ["tokens in → out", "输入 → 输出词元", "輸入 → 輸出詞元"],
+  arguments: ["Arguments", "参数", "參數"],
+  result: ["Result", "结果", "結果"],
+  modelSettings: ["Model settings", "模型设置", "模型設定"],
+  searchOnly: ["Search only", "仅搜索", "只搜尋"],
+  searchOnlyDetail: [
+    "Rules read your question. Nothing leaves this computer.",
+    "由规则解读问题，任何内容都不会离开这台电脑。",
+    "由規則解讀問題，任何內容都不會離開這部電腦。",
+  ],
+  useModel: ["Use a model", "使用模型", "使用模型"],
+  useModelDetail: [
+    "Any OpenAI-compatible server. It is sent your questions and the offers found.",
+    "任何兼容 OpenAI 的服务。你的问题和找到的报价会发送给它。",
+    "任何兼容 OpenAI 的服務。你的問題和找到的報價會傳送給它。",
+  ],
+  address: ["Address", "地址", "網址"],
+  modelName: ["Model name", "模型名称", "模型名稱"],
+  key: ["API key", "API 密钥", "API 金鑰"],
+  keyNone: ["None", "无", "無"],
+  keyPaste: ["Paste a key", "粘贴密钥", "貼上金鑰"],
+  keyEnv: ["From an environment variable", "来自环境变量", "來自環境變數"],
+  keyVariable: ["Variable name", "变量名", "變數名稱"],
+  keyValue: ["Key", "密钥", "金鑰"],
+  keyIsSet: ["Set. Leave this empty to keep it.", "已设置，留空则不变。", "已設定，留空則不變。"],
+  keyNotSaved: [
+    "It is kept in memory until you quit, and never written to disk.",
+    "密钥只保存在内存中，退出后即清除，不会写入磁盘。",
+    "金鑰只保存在記憶體中，結束後即清除，不會寫入磁碟。",
+  ],
+  save: ["Save", "保存", "儲存"],
+  cancel: ["Cancel", "取消", "取消"],
+} satisfies Record<string, [string, string, string]>;
+
+const EXAMPLES = [
+  ["Cheapest wireless headphones", "A kettle under $40", "Waterproof backpack, not Kestrabel", "最便宜的电饭煲"],
+  ["最便宜的无线耳机", "40元以内的水壶", "防水背包，不要 Kestrabel", "Cheapest rice cooker"],
+  ["最便宜的無線耳機", "40元以內的水壺", "防水背包，不要 Kestrabel", "Cheapest rice cooker"],
+] as const;
+
+function systemLocale(): Intl.Locale {
+  try {
+    return new Intl.Locale(navigator.language);
+  } catch {
+    // WebKitGTK reports the POSIX locale as "C".
+    return new Intl.Locale("en");
+  }
+}
+
+const system = systemLocale();
+const { language, script } = system.maximize();
+const column = language !== "zh" ? 0 : script === "Hant" ? 2 : 1;
+
+export const locale: string = system.baseName;
+export const examples: readonly string[] = EXAMPLES[column];
+export const t = Object.fromEntries(Object.entries(STRINGS).map(([key, texts]) => [key, texts[column]])) as Record<
+  keyof typeof STRINGS,
+  string
+>;

@@ -1,0 +1,58 @@
+// The only file that knows whether the UI runs in the desktop app or in a browser.
+import { Channel, invoke, isTauri } from "@tauri-apps/api/core";
+import { openUrl } from "@tauri-apps/plugin-opener";
+import type { Command, ErrorInfo, Event, Replies } from "./protocol";
+import { t } from "./strings";
+
+interface Transport {
+  /** Rejects with an `ErrorInfo` if Errand refuses. */
+  send(json: string): Promise<unknown>;
+  /** Calls `onOpen` once no event can be missed, and settles when the feed ends. */
+  listen(onOpen: () => void, onEvents: (events: Event[]) => void): Promise<void>;
+  openLink(url: string): void;
+}
+
+const tauri: Transport = {
+  send: (json) => invoke("command", { json }),
+  listen: (onOpen, onEvents) =>
+    new Promise((resolve, reject) => {
+      const channel = new Channel<Event[] | null>((events) => (events ? onEvents(events) : resolve()));
+      invoke("subscribe", { channel }).then(onOpen, reject);
+    }),
+  openLink: (url) => void openUrl(url),
+};
+
+async function request(path: string, init?: RequestInit): Promise<Response> {
+  const token = new URLSearchParams(location.search).get("token");
+  const response = await fetch(path, { ...init, headers: { authorization: `Bearer ${token}` } });
+  if (!response.ok) throw await response.json();
+  return response;
+}
+
+const http: Transport = {
+  send: async (body) => (await request("/api/command", { method: "POST", body })).json(),
+  async listen(onOpen, onEvents) {
+    const reader = (await request("/api/events")).body?.pipeThrough(new TextDecoderStream()).getReader();
+    onOpen();
+    let unfinished = "";
+    for (let chunk = await reader?.read(); chunk?.value !== undefined; chunk = await reader?.read()) {
+      const lines = (unfinished + chunk.value).split("\n");
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) onEvents(JSON.parse(line));
+    }
+  },
+  openLink: (url) => void window.open(url, "_blank", "noopener,noreferrer"),
+};
+
+export const transport: Transport = isTauri() ? tauri : http;
+
+export function send<Type extends Command["type"]>(command: Command & { type: Type }): Promise<Replies[Type]> {
+  return transport.send(JSON.stringify(command)) as Promise<Replies[Type]>;
+}
+
+/** Anything but Errand's own error means that it could not be reached. */
+export function messageOf(thrown: unknown): string {
+  const { code, message, cause } = (thrown ?? {}) as Partial<ErrorInfo>;
+  if (typeof code !== "string") return t.disconnected;
+  return cause ? `${message} (${cause})` : `${message}`;
+}

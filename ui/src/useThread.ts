@@ -1,0 +1,57 @@
+import { useEffect, useState } from "react";
+import { subscribe } from "./feed";
+import type { Event } from "./protocol";
+import { messageOf, send } from "./transport";
+import { type Turn, withEvents } from "./turns";
+
+export interface Thread {
+  id: string | undefined;
+  turns: Turn[];
+  running: boolean;
+  problem?: string;
+}
+
+/** A thread as the journal has it, kept up to date from the feed. */
+export function useThread(id: string | undefined): Thread {
+  const [thread, setThread] = useState<Thread>({ id, turns: [], running: false });
+
+  useEffect(() => {
+    if (id === undefined) return;
+    let isCurrent = true;
+    let lastSeq = 0;
+    // Events that come while the journal is being read wait here, and `seq` tells which of them it already had.
+    let waiting: Event[] | undefined = [];
+
+    const apply = (events: Event[]): void => {
+      const fresh = events.filter((event) => event.seq > lastSeq);
+      const last = fresh.at(-1);
+      if (!last) return;
+      lastSeq = last.seq;
+      setThread(({ turns }) => ({ id, turns: withEvents(turns, fresh), running: last.type !== "done" }));
+    };
+    const load = async (): Promise<void> => {
+      waiting = [];
+      const { events, running } = await send({ type: "thread", threadId: id });
+      if (!isCurrent) return;
+      lastSeq = events.at(-1)?.seq ?? 0;
+      setThread({ id, turns: withEvents([], events), running: running && events.at(-1)?.type !== "done" });
+      apply(waiting ?? []);
+      waiting = undefined;
+    };
+    const unsubscribe = subscribe({
+      onOpen: () =>
+        load().catch((thrown) => isCurrent && setThread({ id, turns: [], running: false, problem: messageOf(thrown) })),
+      onEvents(events) {
+        const ours = events.filter((event) => event.threadId === id);
+        if (waiting) waiting.push(...ours);
+        else apply(ours);
+      },
+    });
+    return () => {
+      isCurrent = false;
+      unsubscribe();
+    };
+  }, [id]);
+
+  return thread.id === id && id !== undefined ? thread : { id, turns: [], running: false };
+}

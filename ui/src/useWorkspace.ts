@@ -1,0 +1,46 @@
+import { useCallback, useEffect, useState } from "react";
+import { subscribe } from "./feed";
+import type { CatalogInfo, Settings, ThreadSummary } from "./protocol";
+import { messageOf, send } from "./transport";
+
+export interface Workspace {
+  threads: ThreadSummary[];
+  /** Absent until they have been read. */
+  catalogs?: CatalogInfo[];
+  settings?: Settings;
+  problem?: string;
+}
+
+/** Everything outside the open thread, and a function that reads it again. */
+export function useWorkspace(): [Workspace, () => void] {
+  const [workspace, setWorkspace] = useState<Workspace>({ threads: [] });
+
+  const refresh = useCallback((): void => {
+    const update = (change: Partial<Workspace>): void => setWorkspace((before) => ({ ...before, ...change }));
+    // Each part lands by itself, so that a damaged catalogue does not hide the threads.
+    Promise.all([
+      send({ type: "threads" }).then((threads) => update({ threads })),
+      send({ type: "settings" }).then((settings) => update({ settings })),
+      send({ type: "catalogs" }).then((catalogs) => update({ catalogs })),
+    ]).then(
+      () => update({ problem: undefined }),
+      (thrown) => update({ problem: messageOf(thrown) }),
+    );
+  }, []);
+
+  useEffect(() => {
+    // A price list may have been imported in a terminal meanwhile.
+    window.addEventListener("focus", refresh);
+    const unsubscribe = subscribe({
+      onOpen: refresh,
+      onEvents: (events) => events.some((event) => event.type === "started") && refresh(),
+      onLost: (problem) => setWorkspace((before) => ({ ...before, problem })),
+    });
+    return () => {
+      window.removeEventListener("focus", refresh);
+      unsubscribe();
+    };
+  }, [refresh]);
+
+  return [workspace, refresh];
+}
