@@ -81,6 +81,15 @@ fn script_accents_and_word_order_do_not_matter() {
 }
 
 #[test]
+fn how_a_shop_files_its_goods_does_not_hide_a_cheaper_one() {
+    let shop = Shop::new();
+    let feed = "id,title,product_type,price\nfiled,Long Rice 1kg,White rice,7 HKD\nunfiled,Brown Rice 1kg,,8 HKD\n";
+    shop.import("other.csv", feed).unwrap();
+    shop.import("third.csv", "id,title,product_type,price\nexact,Wild Rice 1kg,Rice,9 HKD\n").unwrap();
+    assert_eq!(shop.ids("rice"), ["filed", "unfiled", "exact"]);
+}
+
+#[test]
 fn relevance_puts_the_closest_title_first() {
     let search = Search { query: "dunmarrow milk".into(), limit: 1, ..Search::default() };
     let found = Shop::new().catalog.search(&search).unwrap();

@@ -11,26 +11,9 @@ const JOINERS: [&str; 11] = ["and", "or", "the", "of", "with", "for", "in", "by"
 /// Stems of what follows a number in a size.
 const UNITS: [&str; 16] =
     ["g", "kg", "mg", "ml", "l", "oz", "lb", "pc", "pack", "roll", "sheet", "cm", "mm", "inch", "w", "x"];
-/// Things that accessories are named after. A laptop backpack is no laptop.
-const HOSTS: [&str; 17] = [
-    "laptop",
-    "comput",
-    "phone",
-    "tv",
-    "camera",
-    "car",
-    "bike",
-    "bicycl",
-    "tabl",
-    "desk",
-    "电脑",
-    "笔记本电脑",
-    "手机",
-    "电视",
-    "相机",
-    "汽车",
-    "单车",
-];
+/// Stems of things that other goods are named after. A laptop backpack is no laptop, and table salt no table.
+const NAMESAKES: &str = "laptop comput phone tv camera car bike bicycl tabl desk bed sofa oven microwav fridg dishwash \
+    iron fan watch 电脑 笔记本电脑 手机 电视 相机 车 汽车 单车 床 冰箱 微波炉 洗衣机";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Grade {
@@ -46,6 +29,13 @@ pub(super) enum Grade {
     Named,
     /// The query has its title, in order.
     Quoted,
+}
+
+impl Grade {
+    /// Whether it says "that kind of thing". These grades depend on how each shop files its goods.
+    pub fn is_kind(self) -> bool {
+        (Self::TitledSo..=Self::TheCategory).contains(&self)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,18 +75,25 @@ impl Query {
                 return None;
             }
         }
-        // For one word, the category is the better witness. For more, the other words have done the narrowing.
+        // Categories outrank titles only for a query that could be one. Otherwise the other words have narrowed it.
         let is_one_word =
             matches!(&self.terms[..], [only] if only.class != Class::Han || only.term.chars().count() <= 2);
+        let words = flat(&self.terms);
         let grade = match titles.iter().filter_map(|title| self.names(title, listing)).max() {
             Some(grade) => grade,
-            None if is_one_word && kinds.iter().any(|kind| flat(kind) == self.terms[0].term) => Grade::TheCategory,
+            None if is_one_word && kinds.iter().any(|kind| flat(kind) == words) => Grade::TheCategory,
             None if is_one_word && filed_so => Grade::FiledSo,
+            None if !is_one_word && is_kind && kinds.iter().any(|kind| flat(kind).contains(&words)) => Grade::FiledSo,
             None if is_kind => Grade::TitledSo,
-            None if head.is_some_and(|head| is_accessory_of(head, titles)) => return None,
+            None if head.is_some_and(|head| is_named_after(head, titles)) => return None,
             None => Grade::Mentions,
         };
         Some(Fit { grade, score: titles.iter().map(|title| self.score(title)).max().unwrap_or(0) })
+    }
+
+    pub fn has_brand_of(&self, listing: &Listing) -> bool {
+        let brands = Text::new(listing.brand.all().map(tokens).collect());
+        brands.has_all(&self.terms, false) || brands.fields.iter().any(|brand| self.whole.has_all(brand, false))
     }
 
     /// Whether the query is this title and no more. A title as plain as "Kettle" names no one product.
@@ -195,7 +192,7 @@ fn same_kind(ours: &Token, theirs: &Token) -> bool {
     shared >= if ours.term.chars().count() == 2 { 2 } else { 1 }
 }
 
-fn is_accessory_of(head: &Token, titles: &[Vec<Token>]) -> bool {
+fn is_named_after(head: &Token, titles: &[Vec<Token>]) -> bool {
     let qualifies_another = |title: &Vec<Token>| {
         let is_inside = |token: &Token| token.class == Class::Han && !token.term.ends_with(&head.term);
         let mut pairs = title.windows(2);
@@ -203,5 +200,6 @@ fn is_accessory_of(head: &Token, titles: &[Vec<Token>]) -> bool {
             || pairs.any(|pair| pair[0].term == head.term && pair[1].class == Class::Word)
     };
     let is_its_subject = |title: &Vec<Token>| title.iter().any(|token| token.term.ends_with(&head.term));
-    HOSTS.contains(&head.term.as_str()) && (titles.iter().any(qualifies_another) || !titles.iter().any(is_its_subject))
+    NAMESAKES.split(' ').any(|namesake| namesake == head.term)
+        && (titles.iter().any(qualifies_another) || !titles.iter().any(is_its_subject))
 }

@@ -44,6 +44,8 @@ pub struct Found {
     pub mixed_currencies: bool,
     /// When nothing matched: the query's words that no listing has.
     pub unknown_words: Vec<String>,
+    /// The listings have the query's words, but nothing says that they are that kind of thing, or of that brand.
+    pub only_mentions: bool,
     pub is_sample: bool,
 }
 
@@ -63,7 +65,9 @@ impl Catalog {
                 is_sample: shelves.iter().any(Shelf::is_sample),
                 ..Found::default()
             };
-            let matches = best_matches(shelves, &query)?;
+            let (matches, grade) = best_matches(shelves, &query)?;
+            found.only_mentions =
+                grade == Some(Grade::Mentions) && !matches.iter().any(|it| query.has_brand_of(&it.listing));
             if matches.is_empty() {
                 for term in &query.terms {
                     let is_known = shelves.iter().map(|shelf| shelf.has_any_with(std::slice::from_ref(term)));
@@ -116,18 +120,20 @@ struct Match<'a> {
 }
 
 /// The best grade is chosen before any filter applies, or a tight budget for milk would bring up milk sweets.
-fn best_matches<'a>(shelves: &'a [Shelf], query: &Query) -> Result<Vec<Match<'a>>> {
-    let (mut best, mut matches) = (Grade::Mentions, Vec::new());
+fn best_matches<'a>(shelves: &'a [Shelf], query: &Query) -> Result<(Vec<Match<'a>>, Option<Grade>)> {
+    let mut graded = Vec::new();
     for shelf in shelves.iter().filter(|_| !query.terms.is_empty()) {
-        shelf.each_with(&query.terms, |listing| {
-            let Some(Fit { grade, score }) = query.judge(&listing).filter(|fit| fit.grade >= best) else { return };
-            if std::mem::replace(&mut best, grade) < grade {
-                matches.clear();
-            }
-            matches.push(Match { shelf, listing, score });
-        })?;
+        let mut fits = Vec::new();
+        shelf.each_with(&query.terms, |listing| fits.extend(query.judge(&listing).map(|fit| (fit, listing))))?;
+        let best = fits.iter().map(|(fit, _)| fit.grade).max();
+        // A listing with no category cannot be marked down for it.
+        fits.retain(|(fit, listing)| Some(fit.grade) == best || (fit.grade.is_kind() && listing.kinds.is_empty()));
+        graded.extend(fits.into_iter().map(|(Fit { grade, score }, listing)| (grade, Match { shelf, listing, score })));
     }
-    Ok(matches)
+    let best = graded.iter().map(|(grade, _)| *grade).max();
+    // One shop's "Kettles" must not hide another's "Electric kettles".
+    graded.retain(|(grade, _)| best.is_some_and(|best| *grade == best || (grade.is_kind() && best.is_kind())));
+    Ok((graded.into_iter().map(|(_, found)| found).collect(), best))
 }
 
 /// The offers that pass `filter`, each with its listing's score. It settles the budget's currency on the way.

@@ -49,7 +49,7 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
             ));
         }
         sentences.extend(limits(found, language));
-        sentences.extend(what_was_left_out(found, language));
+        sentences.extend(caveats(found, language));
     }
     Answer { text: with_footer(sentences, turn, findings, chosen), picks: picks(turn, findings, chosen) }
 }
@@ -175,13 +175,21 @@ fn limits(Found { filter, .. }: &Found, language: Language) -> Vec<String> {
     [budget, unwanted, seller].into_iter().flatten().collect()
 }
 
-/// Why a search shows less than it might. The model reads these too.
-pub(crate) fn what_was_left_out(found: &Found, language: Language) -> Vec<String> {
+/// Why a search shows less than it might, or may be wrong. The model reads these too.
+pub(crate) fn caveats(found: &Found, language: Language) -> Vec<String> {
     let LeftOut { excluded, nearest, unpriced, currencies } = &found.left_out;
     let mut notes = Vec::new();
     if !found.unknown_words.is_empty() {
         let words = list(&found.unknown_words, language);
         notes.push(say!(language, "No listing has: {words}.", "没有商品提到：{words}。", "沒有貨品提到：{words}。"));
+    }
+    if found.only_mentions && found.total > 0 {
+        notes.push(say!(
+            language,
+            "These listings have your words, but may be another kind of thing.",
+            "这些商品含有你的关键词，但可能是别的种类。",
+            "這些貨品含有你的關鍵字，但可能是別的種類。"
+        ));
     }
     if let Some(price) = nearest.filter(|_| found.total == 0) {
         notes.push(say!(

@@ -36,7 +36,8 @@ static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
             |friend|girlfriend|boyfriend|family|parents|grandma|grandpa|boss|gift|present|birthday)(?:'?s birthday)?
           |(?:can|could|would|will|do|did) (?:i|you|u|we|one|someone|anyone)|right now|these days|at the moment|this week
           |hong kong|in hk|near me|in stock|on sale|pick(?:ing)? up|look(?:ing)? (?:up|at|around)|track down|get (?:hold|my hands) (?:of|on)
-          |(?:run|ran|running|am|'m|'re|are) (?:out of|low on)|stock(?:ing)? up(?: on)?|good (?:morning|afternoon|evening)|a pair of
+          |(?:run|ran|running|am|'m|'re|are) (?:out of|low on)|stock(?:ing)? up(?: on)?|good (?:morning|afternoon|evening)
+          |(?:[0-9]+|an?|one|two|three|four|five|six|some) (?:pair|bottle|can|tin|jar|pack|packet|box|bag|carton|tub|tube|loaf)e?s? of
           |(?:i|we|you|it|that|what|where|who|there|how|let)'(?:s|d|m|re|ve|ll)|whats|wheres|whos|im
           |what|where(?:abouts)?|which|who|how|when|is|are|was|were|am|be|does|has|have|got|should|would|could|will|might|must
           |you|your|we|our|me|my|myself|us|they|their|it|its|there|this|that|these|those|the|an|some|any|anyone|anybody|anywhere|somewhere
@@ -62,7 +63,7 @@ static LEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?m)(?:^|[,.;:!?。])[ ,.;:!?。-]*(?:
           (\b(?:i|a|u|hi|yo|ok|so|um|do|go|to|of|for|on|in|at|from|by|and|or|with|about|after|out|one|new|up|can|around)(?:[ ,!]|$)
-            |一[个只支部台对双副把件款盒包瓶罐樽袋条张]|[我你请想要买卖找揾搜查睇求在喺去从是系啲那这呢嗰咁就都会能先才还])
+            |[一两几][个只支部台对双副把件款盒包瓶罐樽袋条张]|[我你请想要买卖找揾搜查睇求在喺去从是系啲那这呢嗰咁就都会能先才还])
           |(有)(?:[^机线盐气汽糖色孔盖]|$)|([个只部款])(?:[^人性]|$))",
     )
 });

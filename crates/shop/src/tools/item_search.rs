@@ -85,7 +85,7 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
         view
     });
     let mut result = json!({ "products": views.collect::<Vec<_>>(), "total": found.total });
-    let notes = answer::what_was_left_out(&found, Language::English);
+    let notes = answer::caveats(&found, Language::English);
     if !notes.is_empty() {
         result["note"] = notes.join(" ").into();
     }

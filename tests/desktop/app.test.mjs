@@ -1,0 +1,53 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { newFolder } from "../support/errand.mjs";
+import { forever, raw, say, shopper, startModel } from "../support/model.mjs";
+import { ENTER, openWindow } from "./window.mjs";
+
+test("the window answers from the sample shop, then through a model, and keeps its threads", async (t) => {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  const findTents = shopper("tent", [raw.chunk({ content: "Looking at <b>tents</b>" }), () => released]);
+  const { model, requests } = await startModel(t, (request) =>
+    request.messages.at(-1).content === "never mind" ? say(forever) : findTents(request),
+  );
+  const dataDir = newFolder();
+  const app = await openWindow(t, dataDir);
+
+  await app.waitFor(".notice", /sample shop/);
+  await app.type("textarea", `cheapest kettle${ENTER}`);
+  await app.waitFor(".answer", /No model was used/);
+  const cards = await app.texts(".card");
+  assert.ok(cards.length > 1 && cards.every((card) => /Kettle.*Sample.*\$\d+\.\d\d/.test(card)), cards.join("\n"));
+  assert.deepEqual(await app.texts(".call .row code"), ["item_search", "price_compare", "shopping_summary"]);
+
+  await app.click("button.model");
+  await app.click('input[name="mode"][value="true"]');
+  await app.type('input[name="baseUrl"]', model.baseUrl);
+  await app.type('input[name="name"]', model.name);
+  await app.click('option[value="paste"]');
+  await app.type('input[name="key"]', `made-up-key${ENTER}`);
+  await app.waitFor("button.model", /scripted/);
+
+  await app.click("button.new");
+  await app.type("textarea", `somewhere to sleep${ENTER}`);
+  // The model is holding its stream open, so this much is live. Its markup is only text.
+  await app.waitFor(".answer", /Looking at <b>tents<\/b>/);
+  assert.deepEqual([await app.texts(".call .row code"), await app.texts(".card")], [["item_search"], []]);
+  release();
+  await app.waitFor(".card", /Two-Person Tent/);
+  assert.equal(requests[0].headers.authorization, "Bearer made-up-key");
+
+  await app.type("textarea", `never mind${ENTER}`);
+  await app.click('button[aria-label="Stop"]');
+  await app.waitFor(".failure", /Stopped/);
+  await app.close();
+
+  const again = await openWindow(t, dataDir);
+  await again.waitFor("button.model", /scripted/);
+  await again.click('.sidebar button[title="somewhere to sleep"]');
+  await again.waitFor(".card", /Two-Person Tent/);
+  assert.deepEqual(await again.texts(".sidebar li"), ["somewhere to sleep", "cheapest kettle"]);
+});

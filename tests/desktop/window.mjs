@@ -1,0 +1,66 @@
+// Drives the built app through tauri-driver, which speaks plain WebDriver.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import net from "node:net";
+import { programPath } from "../../scripts/lib/setup.mjs";
+import { newFolder } from "../support/errand.mjs";
+import { eventually } from "../support/model.mjs";
+
+export const ENTER = "\uE007";
+
+async function freePorts() {
+  const servers = [0, 1].map(() => net.createServer().listen(0, "127.0.0.1"));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const ports = servers.map((server) => String(server.address().port));
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return ports;
+}
+
+export async function openWindow(t, dataDir, environment) {
+  const [port, nativePort] = await freePorts();
+  const home = newFolder();
+  const env = {
+    ...process.env,
+    ERRAND_DATA_DIR: dataDir,
+    XDG_DATA_HOME: home,
+    XDG_CACHE_HOME: home,
+    LC_ALL: "C.UTF-8",
+    LANGUAGE: "en",
+    ...environment,
+  };
+  // In a group of its own, so that the app and the native driver go with it.
+  const driver = spawn("tauri-driver", ["--port", port, "--native-port", nativePort], {
+    env,
+    stdio: "ignore",
+    detached: true,
+  });
+  t.after(() => process.kill(-driver.pid, "SIGKILL"));
+
+  const send = async (method, path, body) => {
+    const response = await fetch(`http://127.0.0.1:${port}${path}`, { method, body: body && JSON.stringify(body) });
+    const { value } = await response.json();
+    if (!response.ok) throw new Error(`${path}: ${value.error} ${value.message}`);
+    return value;
+  };
+  await eventually(() => send("GET", "/status").catch(() => false), "tauri-driver");
+  const capabilities = { alwaysMatch: { "tauri:options": { application: programPath("errand-desktop") } } };
+  const session = `/session/${(await send("POST", "/session", { capabilities })).sessionId}`;
+
+  const evaluate = (script, ...args) => send("POST", `${session}/execute/sync`, { script, args });
+  const texts = (selector) =>
+    evaluate("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector);
+  const act = async (selector, action, body) => {
+    const find = async () => (await send("POST", `${session}/elements`, { using: "css selector", value: selector }))[0];
+    const [id] = Object.values(await eventually(find, selector));
+    await send("POST", `${session}/element/${id}/${action}`, body);
+  };
+  return {
+    texts,
+    evaluate,
+    click: (selector) => act(selector, "click", {}),
+    type: (selector, text) => act(selector, "value", { text }),
+    waitFor: (selector, pattern) =>
+      eventually(async () => (await texts(selector)).some((text) => pattern.test(text)), `${pattern} in ${selector}`),
+    close: () => send("DELETE", session),
+  };
+}

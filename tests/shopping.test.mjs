@@ -1,0 +1,140 @@
+// The shopping toolkit on the sample shop, through the addon.
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { ask, newFolder, open } from "./support/errand.mjs";
+import { call, say, shopper, startModel } from "./support/model.mjs";
+
+const [header, ...rows] = readFileSync(new URL("../crates/market/sample-shop.tsv", import.meta.url), "utf8")
+  .split("\n")
+  .map((line) => line.split("\t"));
+const sample = rows.map((row) => Object.fromEntries(header.map((name, index) => [name, row[index]])));
+
+/** The ids of the matching offers that can be bought, cheapest first, worked out from the feed itself. */
+function cheapest(pattern) {
+  const priceOf = (row) => Number.parseFloat(row.sale_price || row.price);
+  return sample
+    .filter((row) => pattern.test(row.title) && priceOf(row) > 0 && row.availability !== "out_of_stock")
+    .sort((a, b) => priceOf(a) - priceOf(b))
+    .map(({ id }) => id);
+}
+
+test("with no model, rules call the same tools, and the answer says so in the question's language", async (t) => {
+  const errand = await open(t, { shopping: true });
+  const cases = [
+    ["What's the cheapest kettle?", /No model was used/, /Kettle/],
+    ["最便宜的水壶", /未使用模型：问题/, /水壶/],
+    ["邊個水煲最平？", /未使用模型：問題/, /水壺/],
+  ];
+  for (const [query, text, title] of cases) {
+    const { result, ofType } = await ask(errand, query);
+    assert.deepEqual(
+      ofType("tool_call").map(({ name }) => name),
+      ["item_search", "price_compare", "shopping_summary"],
+    );
+    assert.deepEqual([result.picks[0].sourceId, ofType("step")], [cheapest(/Kettle/)[0], []]);
+    assert.match(result.text, text);
+    assert.equal(
+      ofType("text")
+        .map(({ delta }) => delta)
+        .join(""),
+      result.text,
+    );
+    assert.ok(result.picks.every((pick) => pick.sample && title.test(pick.title) && pick.totalIs === "at_least"));
+  }
+});
+
+test("one product lists its sellers, cheapest first", async (t) => {
+  const { picks } = (await ask(await open(t, { shopping: true }), "Quorvane Hush 40")).result;
+  const expected = cheapest(/Hush 40/);
+  assert.deepEqual(
+    picks.slice(0, expected.length).map(({ sourceId }) => sourceId),
+    expected,
+  );
+  assert.equal(new Set(picks.map(({ seller }) => seller)).size, 4);
+});
+
+test("a budget and exclusions hold for every pick", async (t) => {
+  const { result } = await ask(await open(t, { shopping: true }), "backpack under $60, not Kestrabel or Harbour Nook");
+  assert.ok(result.picks.length > 1);
+  for (const { title, seller, price } of result.picks) {
+    assert.ok(Number(price.amount) <= 60 && title.startsWith("Wendlow") && seller !== "Harbour Nook", title);
+  }
+  assert.match(result.text, /up to US\$60\.00\. Left out: Kestrabel, Harbour Nook/);
+});
+
+test("no match gives no pick, and says why", async (t) => {
+  const errand = await open(t, { shopping: true });
+  const cases = [
+    ["cheapest piano", /Nothing found for “piano”/],
+    ["a laptop", /Nothing found/],
+    ["洗衣机", /没有找到“洗衣机”/],
+    ["kettle under $5", /Nothing found.*nearest price is US\$/],
+    ["kettle under €50", /priced in USD.*cannot convert/],
+    ["hello", /which product/],
+  ];
+  for (const [query, text] of cases) {
+    const { result } = await ask(errand, query);
+    assert.deepEqual([result.outcome, result.picks], ["answered", []], query);
+    assert.match(result.text, text);
+  }
+});
+
+test("a search that fails is a failure, and not 'nothing found'", async (t) => {
+  const dataDir = newFolder();
+  mkdirSync(join(dataDir, "catalogs"));
+  writeFileSync(join(dataDir, "catalogs/damaged.db"), "x".repeat(4096));
+  const { error } = await ask(await open(t, { dataDir, shopping: true }), "kettle");
+  assert.equal(error.code, "STORAGE");
+  assert.match(error.message, /damaged\.db/);
+});
+
+test("a model answers with ids, and the facts come from the registry", async (t) => {
+  const { model, requests } = await startModel(t, shopper("rice cooker"));
+  const { result } = await ask(await open(t, { model, shopping: true }), "the cheapest thing to cook rice in");
+  assert.deepEqual(
+    [result.picks[0].sourceId, result.picks.length, requests.length],
+    [cheapest(/Rice Cooker/)[0], 2, 2],
+  );
+  assert.ok(result.text.includes(`US$${result.picks[0].price.amount}`) && !result.text.includes("No model"));
+});
+
+test("the summary refuses an id that it does not know, any words of the model's, and an unsearched 'nothing'", async (t) => {
+  const summary = (args) => ["shopping_summary", args];
+  const { model } = await startModel(t, [
+    call(summary({ ids: [] })),
+    call(["item_search", { query: "tent" }]),
+    call(summary({ ids: ["o1", "o99"] }), summary({ ids: ["o1"], price: "1.00" })),
+    call(summary({ ids: ["o1"] })),
+  ]);
+  const { result, ofType } = await ask(await open(t, { model, shopping: true }), "a tent");
+  const refused = ofType("tool_result").map(({ code }) => code === "INVALID_ARGUMENTS");
+  assert.deepEqual(refused, [true, false, true, true, false]);
+  assert.deepEqual(
+    result.picks.map(({ sourceId }) => sourceId),
+    cheapest(/Tent/).slice(0, 1),
+  );
+});
+
+test("ids outlive a restart, in their own thread only", async (t) => {
+  const dataDir = newFolder();
+  const before = await open(t, { dataDir, shopping: true });
+  const found = (await ask(before, "tent", { threadId: "t" })).result;
+  await before.close();
+
+  const { model, requests } = await startModel(t, ({ messages }) =>
+    messages.at(-1).role === "user" ? call(["shopping_summary", { ids: ["o1"] }]) : say("I do not know it."),
+  );
+  const after = await open(t, { dataDir, model, shopping: true });
+  assert.deepEqual((await ask(after, "that one", { threadId: "t" })).result.picks[0].price, found.picks[0].price);
+  assert.deepEqual(requests[0].messages.at(-2), { role: "assistant", content: found.text });
+  assert.deepEqual((await ask(after, "that one", { threadId: "other" })).result.picks, []);
+});
+
+test("at the step limit, the offers found so far are the answer", async (t) => {
+  const { model } = await startModel(t, () => call(["item_search", { query: "umbrella" }]));
+  const { result } = await ask(await open(t, { model, shopping: true, limits: { steps: 2 } }), "an umbrella");
+  assert.deepEqual([result.outcome, result.picks.length], ["fallback", 2]);
+  assert.match(result.text, /not fully compared/);
+});

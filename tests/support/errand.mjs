@@ -1,0 +1,57 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { root } from "../../scripts/lib/run.mjs";
+import { programPath } from "../../scripts/lib/setup.mjs";
+
+const scratch = mkdtempSync(join(tmpdir(), "errand-test-"));
+process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
+export const newFolder = () => mkdtempSync(join(scratch, "data-"));
+
+/** Every byte under a folder, to look for what must not be there. */
+export const contentsOf = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
+    .join("");
+
+export async function open(t, options) {
+  const { Errand } = await import("errand");
+  const errand = await Errand.open({ dataDir: newFolder(), ...options });
+  t.after(() => errand.close());
+  return errand;
+}
+
+/** Runs a task to its end. */
+export async function ask(errand, query, options) {
+  const task = await errand.submit({ query, ...options });
+  const events = [];
+  for await (const event of task) events.push(event);
+  const { result, error } = events.at(-1);
+  return { task, events, result, error, ofType: (type) => events.filter((event) => event.type === type) };
+}
+
+function finish(program, args, env) {
+  return new Promise((resolve) => {
+    execFile(program, args, { cwd: root, env: { ...process.env, ...env }, timeout: 60_000 }, (error, stdout, stderr) =>
+      resolve({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    );
+  });
+}
+
+export const cli = (dataDir, args, env) => finish(programPath("errand"), args, { ERRAND_DATA_DIR: dataDir, ...env });
+
+/** Runs a module in a process of its own, inside the package. */
+export const script = (source, env) => finish(process.execPath, ["--input-type=module", "--eval", source], env);
+
+/** Starts `errand`, and stops it with the test. */
+export function startCli(t, dataDir, args) {
+  const child = spawn(programPath("errand"), [...args, "--data-dir", dataDir], { stdio: ["ignore", "pipe", "ignore"] });
+  t.after(() => child.kill("SIGKILL"));
+  const firstLine = async () => (await once(createInterface(child.stdout), "line"))[0];
+  return { child, firstLine };
+}
