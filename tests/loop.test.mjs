@@ -4,7 +4,7 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { tool } from "errand";
 import { ask, open } from "./support/errand.mjs";
-import { call, forever, raw, say, startModel } from "./support/model.mjs";
+import { call, forever, hangUp, raw, say, startModel } from "./support/model.mjs";
 
 const parameters = { type: "object", properties: { key: { type: "string" } }, required: ["key"] };
 const define = (name, execute, more) => tool({ name, description: name, parameters, effect: "read", execute, ...more });
@@ -47,6 +47,16 @@ test("text is streamed before the reply ends", async (t) => {
     if (event.type === "text" && deltas.push(event.delta)) release();
   }
   assert.deepEqual(deltas, ["first", " second"]);
+});
+
+test("a kept connection that the server has closed is replaced at once", async (t) => {
+  const { model } = await startModel(t, [say("one"), hangUp, say("two")]);
+  const errand = await open(t, { model });
+  await ask(errand, "q");
+  assert.deepEqual(
+    (await ask(errand, "q")).events.map(({ type }) => type),
+    ["started", "text", "step", "done"],
+  );
 });
 
 test("reads run together, a write runs alone, and results keep the model's order", async (t) => {

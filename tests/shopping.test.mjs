@@ -132,6 +132,17 @@ test("ids outlive a restart, in their own thread only", async (t) => {
   assert.deepEqual((await ask(after, "that one", { threadId: "other" })).result.picks, []);
 });
 
+test("a model's made-up seller is refused, and its made-up prices are not the answer", async (t) => {
+  const { model } = await startModel(t, [
+    call(["item_search", { query: "tent", seller: "none" }]),
+    call(["item_search", { query: "tent", max_price: 0, seller: "" }]),
+    say("The tent costs $1.23."),
+  ]);
+  const { result, ofType } = await ask(await open(t, { model, shopping: true }), "a tent");
+  assert.match(ofType("tool_result")[0].preview, /No shop is called "none"/);
+  assert.ok(result.text.includes(result.picks[0].price.amount) && !result.text.includes("1.23"));
+});
+
 test("at the step limit, the offers found so far are the answer", async (t) => {
   const { model } = await startModel(t, () => call(["item_search", { query: "umbrella" }]));
   const { result } = await ask(await open(t, { model, shopping: true, limits: { steps: 2 } }), "an umbrella");

@@ -27,6 +27,8 @@ export const call = (...calls) => [
   ...ending("tool_calls"),
 ];
 
+/** Closes the connection with no answer. */
+export const hangUp = {};
 export const raw = { chunk, ending };
 export const forever = () => new Promise(() => {});
 
@@ -49,6 +51,7 @@ export async function startModel(t, script) {
     const request = { ...JSON.parse(text), text, headers: req.headers, url: req.url };
     requests.push(request);
     const reply = (Array.isArray(script) ? script[requests.length - 1] : script(request)) ?? { status: 400 };
+    if (reply === hangUp) return res.destroy();
     if (!Array.isArray(reply)) return res.writeHead(reply.status, reply.headers).end(JSON.stringify(reply.body));
     res.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
     for (const event of reply) {

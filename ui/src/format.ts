@@ -10,5 +10,6 @@ export function formatMoney({ amount, currency }: Money): string {
 }
 
 export function formatDuration(ms: number): string {
+  if (ms === 0) return "<1 ms";
   return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
 }

@@ -6,7 +6,7 @@ use errand_net::{Error, ErrorCode, Result, client_for, transport_error};
 use errand_vault::{KeyRef, REDACTED};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
-use reqwest::{Client, Response};
+use reqwest::{Client, RequestBuilder, Response};
 use secrecy::ExposeSecret;
 use sse_stream::SseByteStream;
 use tokio::time::{Instant, sleep, timeout};
@@ -61,15 +61,17 @@ impl Model {
 
     async fn send(&self, prompt: &Prompt, key: Option<&str>) -> Result<Response> {
         let client = self.client.get_or_init(|| client_for(&self.endpoint)).as_ref().map_err(Clone::clone)?;
-        let mut request = client
-            .post(self.endpoint.clone())
-            .header(CONTENT_TYPE, "application/json")
-            .header(ACCEPT, "text/event-stream")
-            .body(prompt.body());
-        if let Some(key) = key {
-            request = request.bearer_auth(key);
-        }
-        let response = request.send().await.map_err(|error| match error.is_builder() {
+        let post = || {
+            let request = client.post(self.endpoint.clone()).body(prompt.body());
+            let request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+            key.into_iter().fold(request, RequestBuilder::bearer_auth).send()
+        };
+        let sent = match post().await {
+            // A server may close a kept connection just as we use it again. llama-server does so after each stream.
+            Err(error) if error.is_request() && !error.is_connect() => post().await,
+            sent => sent,
+        };
+        let response = sent.map_err(|error| match error.is_builder() {
             true => Error::new(ErrorCode::Auth, "The key holds a character that cannot be sent, such as a line break."),
             false => transport_error(&self.endpoint, error),
         })?;

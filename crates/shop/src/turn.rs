@@ -71,10 +71,11 @@ impl Turn for ShopTurn {
         self.findings.lock().summary.clone()
     }
 
-    /// A model that stops in prose may have found offers, and their cards must still come from the registry.
-    fn conclude(&self, text: String) -> Answer {
+    /// A model that lists offers in its own words misquotes some and invents others, so code answers in its place.
+    fn conclude(&self) -> Option<Answer> {
         let findings = self.findings.lock();
-        Answer { text, picks: answer::picks(self, &findings, findings.shortlist()) }
+        let shortlist = findings.shortlist();
+        (!shortlist.is_empty()).then(|| answer::summary(self, &findings, shortlist))
     }
 
     fn fallback(&self, reason: FallbackReason) -> Answer {

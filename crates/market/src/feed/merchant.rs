@@ -5,7 +5,7 @@ use std::io::BufRead;
 
 use fnv::{FnvBuildHasher, FnvHashMap};
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use url::Url;
 
@@ -121,15 +121,17 @@ fn sale_period(cell: &str) -> Result<Option<(Timestamp, Timestamp)>, String> {
     if cell.is_empty() {
         return Ok(None);
     }
-    let moment = |text: &str, time_of_day| {
-        let text = text.trim();
+    let moment = |text: &str, time_of_day: Time| {
         text.parse::<Timestamp>().ok().or_else(|| {
-            let civil = if text.contains(':') { text.parse::<DateTime>() } else { text.parse().map(time_of_day) };
-            civil.and_then(|civil| TimeZone::UTC.to_timestamp(civil)).ok()
+            let civil = text.parse::<DateTime>().ok()?;
+            TimeZone::UTC
+                .to_timestamp(if text.contains(':') { civil } else { civil.date().to_datetime(time_of_day) })
+                .ok()
         })
     };
-    let (first, last): (fn(Date) -> _, fn(Date) -> _) = (|day| day.at(0, 0, 0, 0), |day| day.at(23, 59, 59, 0));
-    let period = cell.split_once('/').and_then(|(start, end)| moment(start, first).zip(moment(end, last)));
+    let period = cell
+        .split_once('/')
+        .and_then(|(start, end)| moment(start.trim(), Time::MIN).zip(moment(end.trim(), Time::MAX)));
     period.map(Some).ok_or_else(|| format!("sale_price_effective_date: {cell:?} is not like 2027-01-01/2027-01-31"))
 }
 

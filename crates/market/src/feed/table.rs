@@ -37,7 +37,10 @@ impl<'a> Table<'a> {
             Some((index, headings, separator))
         };
         let (index, headings, separator) = SEPARATORS.into_iter().filter_map(header_in).min().ok_or_else(|| {
-            Error::Input(format!("The file needs a header row with the columns {}.", required.join(" and ")))
+            Error::Input(format!(
+                "The file is not a JSON array, and has no header row with the columns {}.",
+                required.join(" and ")
+            ))
         })?;
         let mut reader = reader(LineFeeds::new(Box::new(Cursor::new(head).chain(text)) as Box<dyn Read>), separator);
         reader.byte_records().nth(index);

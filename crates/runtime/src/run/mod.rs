@@ -66,11 +66,10 @@ impl Run<'_> {
             let stop = self.stop;
             let Some(reply) = stop.run_until_cancelled(self.next_reply()).await.transpose()? else { break };
             if reply.calls.is_empty() {
-                let answer = match &self.turn {
-                    Some(turn) => turn.conclude(reply.text),
-                    None => reply.text.into(),
-                };
-                return Ok(self.result(answer, None));
+                return Ok(match self.turn.as_ref().and_then(|turn| turn.conclude()) {
+                    Some(answer) => self.announce(answer, None),
+                    None => self.result(reply.text.into(), None),
+                });
             }
             reply.calls.iter().for_each(|call| *called.entry(call.name.clone()).or_insert(0) += 1);
 
@@ -81,8 +80,7 @@ impl Run<'_> {
                 return Err(error);
             }
             if let Some(answer) = self.turn.as_ref().and_then(|turn| turn.finished()) {
-                self.recorder.voice.say(&answer.text);
-                return Ok(self.result(answer, None));
+                return Ok(self.announce(answer, None));
             }
         }
         if self.task.cancelled.is_cancelled() {
@@ -90,8 +88,7 @@ impl Run<'_> {
         }
         let reason = if self.stop.is_cancelled() { FallbackReason::TimeLimit } else { FallbackReason::StepLimit };
         let answer = self.turn.as_ref().map_or_else(|| plain_fallback(reason, &called), |turn| turn.fallback(reason));
-        self.recorder.voice.say(&answer.text);
-        Ok(self.result(answer, Some(reason)))
+        Ok(self.announce(answer, Some(reason)))
     }
 
     /// Asks the model, or with none the toolkit's rules, and stages the reply.
@@ -118,6 +115,12 @@ impl Run<'_> {
         context.make_ids_unique(&mut reply.calls);
         self.recorder.stage(Record::Replied { reply: reply.clone(), step });
         Ok(reply)
+    }
+
+    /// An answer that code wrote is streamed too, so that a host has one way to show text.
+    fn announce(&mut self, answer: Answer, reason: Option<FallbackReason>) -> TaskResult {
+        self.recorder.voice.say(&answer.text);
+        self.result(answer, reason)
     }
 
     fn result(&self, Answer { text, picks }: Answer, reason: Option<FallbackReason>) -> TaskResult {

@@ -24,7 +24,7 @@ macro_rules! say {
 }
 use say;
 
-pub(crate) fn picks(turn: &ShopTurn, findings: &Findings, chosen: &[Registered]) -> Vec<Value> {
+fn picks(turn: &ShopTurn, findings: &Findings, chosen: &[Registered]) -> Vec<Value> {
     chosen.iter().map(|it| json!(Pick::new(&it.offer, findings, turn.question.language))).collect()
 }
 

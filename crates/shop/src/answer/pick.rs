@@ -68,7 +68,7 @@ fn reason(offer: &Offer, findings: &Findings, language: Language) -> String {
         }
         Some(_) if rivals > 1 => say!(
             language,
-            "The lowest price that can be ordered, of {rivals} offers.",
+            "Best available price of {rivals} offers.",
             "{rivals} 个报价中可买到的最低价。",
             "{rivals} 個報價中可買到的最低價。"
         ),

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use errand_market::text::{Folded, fold, is_han, script_of};
-use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Result, Search};
+use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Result, Search, Unit};
 use regex::Regex;
 use sheet::{Sheet, pattern};
 
@@ -31,6 +31,8 @@ static CANTONESE: LazyLock<Regex> = LazyLock::new(|| pattern("[平抵嘅唔冇�
 pub(crate) struct Question {
     pub language: Language,
     pub wants_cheapest: bool,
+    /// What was written beside the budget, if there is one.
+    pub budget_unit: Unit,
     pub is_too_long: bool,
     /// The searches that it may mean, the likeliest first. Empty if it names no product.
     pub readings: Vec<Reading>,
@@ -86,7 +88,7 @@ impl Question {
             readings.push(reading(words(&product), None));
             readings.extend(title_alone(&sheet, &covered).map(|(title, rest)| reading(title, Some(rest))));
         }
-        Self { language, wants_cheapest, is_too_long: false, readings }
+        Self { language, wants_cheapest, budget_unit: budget.unit, is_too_long: false, readings }
     }
 }
 

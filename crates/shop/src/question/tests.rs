@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use errand_market::{Catalog, ImportOptions, Language};
+use errand_market::{Catalog, ImportOptions, Language, Unit};
 use tempfile::TempDir;
 
 use super::Question;
@@ -29,7 +29,10 @@ fn read(question: &str) -> Question {
 fn check(cases: &[(&str, &str)]) {
     let show = |question: &str| {
         let readings = read(question).readings.into_iter().map(|reading| {
-            let args = arguments(&reading.search);
+            let mut args = arguments(&reading.search);
+            if reading.search.filter.budget.unit != Unit::Local {
+                args["currency"] = reading.search.filter.budget.unit.to_string().into();
+            }
             let parts = args.as_object().unwrap().iter().map(|(key, value)| format!("{key}={value}").replace('"', ""));
             parts.collect::<Vec<_>>().join(" ").replace("query=", "")
         });

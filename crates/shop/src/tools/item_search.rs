@@ -1,4 +1,5 @@
-use errand_market::{Budget, Filter, Language, Order, Search, Unit};
+use errand_market::text::fold;
+use errand_market::{Budget, Filter, Language, NameKind, Order, Search};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Output, ToolDefinition};
 use rust_decimal::Decimal;
@@ -21,12 +22,11 @@ pub(super) fn definition() -> ToolDefinition {
         },
         "max_price": { "type": "number", "minimum": 0 },
         "min_price": { "type": "number", "minimum": 0 },
-        "currency": { "type": "string", "description": "Of the prices above, if the user named one." },
         "exclude": {
             "type": "array", "items": { "type": "string" }, "maxItems": 50,
             "description": "Unwanted brands, sellers or words.",
         },
-        "seller": { "type": "string", "description": "Only if the user named a shop." },
+        "seller": { "type": "string", "maxLength": 200, "description": "Only if the user named a shop." },
         "sort": { "type": "string", "enum": ["relevance", "price"] },
     });
     define(NAME, "Find products. Gives each one's cheapest offer, with an id.", properties, "query")
@@ -37,8 +37,6 @@ pub(super) struct Args {
     query: String,
     max_price: Option<Decimal>,
     min_price: Option<Decimal>,
-    #[serde(default)]
-    currency: String,
     #[serde(default)]
     exclude: Vec<String>,
     seller: Option<String>,
@@ -52,7 +50,6 @@ pub(crate) fn arguments(Search { query, filter, order, .. }: &Search) -> Value {
         "query": query,
         "max_price": number(filter.budget.max),
         "min_price": number(filter.budget.min),
-        "currency": (filter.budget.unit != Unit::Local).then(|| filter.budget.unit.to_string()),
         "exclude": (!filter.exclude.is_empty()).then_some(&filter.exclude),
         "seller": filter.seller,
         "sort": (*order == Order::Price).then_some("price"),
@@ -62,19 +59,20 @@ pub(crate) fn arguments(Search { query, filter, order, .. }: &Search) -> Value {
 }
 
 pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
-    let unit = Unit::parse(&args.currency).ok_or_else(|| {
-        Error::new(ErrorCode::InvalidArguments, format!("{:?} is not a currency code such as USD.", args.currency))
-    })?;
     // Models fill in 0 for a limit that they do not mean to set.
     let [min, max] = [args.min_price, args.max_price].map(|limit| limit.filter(|amount| !amount.is_zero()));
+    // The currency is the one that the user wrote. Asked for it, models answer USD whatever was said.
+    let budget = Budget { min, max, unit: turn.question.budget_unit };
+    let seller = args.seller.filter(|seller| !seller.trim().is_empty());
     let by_price = turn.question.wants_cheapest || args.sort.as_deref() == Some("price");
     let search = Search {
         query: args.query,
-        filter: Filter { budget: Budget { min, max, unit }, exclude: args.exclude, seller: args.seller },
+        filter: Filter { budget, exclude: args.exclude, seller },
         order: if by_price { Order::Price } else { Order::Relevance },
         language: turn.question.language,
         limit: PRODUCTS_SHOWN,
     };
+    check_seller(turn, search.filter.seller.as_deref()).await?;
     let (found, search) = off_thread(&turn.catalog, |catalog| Ok((catalog.search(&search)?, search))).await?;
 
     let mut findings = turn.findings.lock();
@@ -91,4 +89,15 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
     }
     findings.searches.push(Searched { search, found, offers: offers.clone() });
     Ok(Output { text: result.to_string(), memo: memo(offers) })
+}
+
+/// A made-up seller would rule every offer out, and that would read as "nothing found".
+async fn check_seller(turn: &ShopTurn, seller: Option<&str>) -> Result<()> {
+    let Some(seller) = seller else { return Ok(()) };
+    let folded = fold(seller);
+    let names = off_thread(&turn.catalog, move |catalog| catalog.names_in(&folded)).await?;
+    if names.iter().any(|name| name.kind == NameKind::Seller) {
+        return Ok(());
+    }
+    Err(Error::new(ErrorCode::InvalidArguments, format!("No shop is called {seller:?}. Search again without seller.")))
 }
