@@ -7,7 +7,7 @@ ensureSystem("core", "desktop");
 buildUi();
 buildTypeScript();
 
-nodeTool("@biomejs/biome/bin/biome", "ci", "--error-on-warnings");
+nodeTool("@biomejs/biome/bin/biome", "check", "--error-on-warnings");
 for (const project of [".", "crates/node", "ui"]) nodeTool("typescript/bin/tsc", "--noEmit", "--project", project);
 run("cargo", ["fmt", "--all", "--check"]);
 run("cargo", ["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]);
