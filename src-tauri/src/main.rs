@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use errand_api::{Errand, ErrorCode, Event, Result, Settings, default_data_dir, from_json};
+use errand_api::{Errand, ErrorCode, Event, Logs, Result, Settings, default_data_dir, from_json};
 use serde_json::Value;
 use tauri::async_runtime::{JoinHandle, block_on, spawn};
 use tauri::ipc::Channel;
@@ -56,8 +56,11 @@ fn subscribe(app: State<'_, App>, channel: Channel<Option<Vec<Event>>>) -> Resul
 
 fn main() -> tauri::Result<()> {
     let Args { data_dir } = Args::parse();
-    let open =
-        async { Errand::open(Settings::saved_in(data_dir.map_or_else(default_data_dir, Ok)?)?, Vec::new()).await };
+    let open = async {
+        let data_dir = data_dir.map_or_else(default_data_dir, Ok)?;
+        Logs::open(&data_dir)?.use_everywhere();
+        Errand::open(Settings::saved_in(data_dir)?, Vec::new()).await
+    };
     tauri::Builder::default()
         .plugin(tauri_plugin_opener::init())
         .manage(App { errand: block_on(open), forwarder: Default::default() })

@@ -1,11 +1,13 @@
 import { Menu, PanelRight } from "lucide-react";
-import { type ReactElement, useCallback, useState } from "react";
+import { type ReactElement, useCallback, useEffect, useState } from "react";
 import { Composer } from "./components/Composer";
 import { Conversation } from "./components/Conversation";
 import { ModelDialog } from "./components/ModelDialog";
 import { Sidebar } from "./components/Sidebar";
 import { ToolLog } from "./components/ToolLog";
 import { Welcome } from "./components/Welcome";
+import { subscribe } from "./feed";
+import type { Event } from "./protocol";
 import { t } from "./strings";
 import { messageOf, send } from "./transport";
 import { useThread } from "./useThread";
@@ -27,11 +29,11 @@ export function App(): ReactElement {
     location.replace(`#${id === undefined ? "" : new URLSearchParams({ thread: id })}`);
     setThreadId(id);
     setShowsMenu(false);
-    setRefusal(undefined);
   }, []);
 
   const ask = useCallback(
     async (query: string): Promise<boolean> => {
+      setRefusal(undefined);
       try {
         open((await send({ type: "submit", query, threadId })).threadId);
         return true;
@@ -42,6 +44,17 @@ export function App(): ReactElement {
     },
     [open, threadId],
   );
+
+  // A task that could not use the journal is in no thread, so only its event tells of it.
+  useEffect(() => {
+    const onEvents = (events: Event[]): void => {
+      for (const event of events) {
+        const error = event.type === "done" ? event.error : undefined;
+        if (error?.code === "STORAGE" || error?.code === "THREAD_BUSY") setRefusal(messageOf(error));
+      }
+    };
+    return subscribe({ onEvents });
+  }, []);
 
   const stop = (): void => {
     if (threadId) send({ type: "cancel", threadId }).catch((thrown) => setRefusal(messageOf(thrown)));

@@ -8,12 +8,15 @@ export interface Call {
   result?: EventOf<"tool_result">;
 }
 
+/** What the runtime did between calls. */
+export type Note = EventOf<"step" | "retry" | "reminder" | "compacted">;
+
 export interface Turn {
   seq: number;
   query: string;
-  /** What has been streamed since the last tool call. */
+  /** What has been streamed since the last tool call or retry. */
   text: string;
-  log: (Call | EventOf<"step">)[];
+  log: (Call | Note)[];
   result?: Result;
   error?: ErrorInfo;
 }
@@ -33,7 +36,11 @@ function changeOf({ text, log }: Turn, event: Event): Partial<Turn> {
   switch (event.type) {
     case "text":
       return { text: text + event.delta };
+    case "retry":
+      return { text: "", log: [...log, event] };
     case "step":
+    case "reminder":
+    case "compacted":
       return { log: [...log, event] };
     case "tool_call":
       return { text: "", log: [...log, { call: event }] };

@@ -10,7 +10,7 @@ export function createAgent({ baseURL, apiKey, model, tool, maxSteps, deadlineMs
   process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
   const opening = Errand.open({
     dataDir,
-    model: { baseUrl: baseURL, name: model, apiKey },
+    model: { baseUrl: baseURL, name: model, apiKey, contextTokens: 1_000_000 },
     limits: { steps: maxSteps, toolMs: deadlineMs, modelIdleMs: deadlineMs },
     tools: [
       defineTool({

@@ -11,7 +11,7 @@ pub fn default_data_dir() -> Result<PathBuf> {
 }
 
 /// Private to the user, since it holds their conversations.
-pub fn create_data_dir(path: &Path) -> Result<()> {
+pub(crate) fn create_data_dir(path: &Path) -> Result<()> {
     if path.as_os_str().is_empty() {
         return Err(Error::new(ErrorCode::InvalidOptions, "The data folder's path is empty."));
     }

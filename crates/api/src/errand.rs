@@ -2,8 +2,9 @@ use std::sync::Arc;
 
 use errand_market::{Catalog, CatalogInfo};
 use errand_model::{Model, ModelSettings};
-use errand_net::{Error, ErrorCode, Result};
-use errand_runtime::{Config, Event, Request, Runtime, Task, Tool, Toolkit};
+use errand_net::{Error, ErrorCode, Http, Result};
+use errand_process::McpServers;
+use errand_runtime::{Config, Event, Request, Runtime, Task, ThreadKey, Tool, Toolkit};
 use errand_shop::{Shop, market_error};
 use errand_vault::KeyRef;
 
@@ -13,25 +14,36 @@ use crate::{EventFeed, Settings, Submitted, create_data_dir};
 pub struct Errand {
     pub(crate) runtime: Runtime,
     catalog: Arc<Catalog>,
+    http: Http,
+    mcp: McpServers,
     /// As opened. The runtime has the current model.
     settings: Settings,
 }
 
 impl Errand {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(settings: Settings, tools: Vec<Tool>) -> Result<Self> {
-        let model = settings.model.clone().map(Model::new).transpose()?;
+    pub async fn open(settings: Settings, mut tools: Vec<Tool>) -> Result<Self> {
+        let http = Http::new(settings.ca_file.as_deref())?;
+        let model = settings.model.clone().map(|model| Model::new(model, &http)).transpose()?;
         create_data_dir(&settings.data_dir)?;
         let catalog = Arc::new(Catalog::new(&settings.data_dir));
+        let (mcp, mcp_tools) = McpServers::open(&settings.mcp.clone().unwrap_or_default(), &http).await?;
+        tools.extend(mcp_tools);
         let config = Config {
-            journal: settings.data_dir.join("journal.db"),
+            data_dir: settings.data_dir.clone(),
             system: settings.system.clone(),
             toolkit: settings.shopping.then(|| Box::new(Shop::new(catalog.clone())) as Box<dyn Toolkit>),
             limits: settings.limits,
             model,
             tools,
         };
-        Ok(Self { runtime: Runtime::open(config).await?, catalog, settings })
+        match Runtime::open(config).await {
+            Ok(runtime) => Ok(Self { runtime, catalog, http, mcp, settings }),
+            Err(error) => {
+                mcp.close().await;
+                Err(error)
+            }
+        }
     }
 
     pub fn submit(&self, request: Request) -> Result<(Arc<Task>, Submitted)> {
@@ -53,9 +65,15 @@ impl Errand {
         Settings { model: self.runtime.model().map(|model| model.settings().clone()), ..self.settings.clone() }
     }
 
-    /// Cancels every task, and returns once each has recorded its end.
+    /// Removes a thread and its spill files. Fails with `THREAD_BUSY` while it has a task.
+    pub async fn delete_thread(&self, thread_id: &str, user: Option<&str>) -> Result<()> {
+        self.runtime.delete_thread(&ThreadKey { user: user.map(Into::into), id: thread_id.into() }).await
+    }
+
+    /// Cancels every task, and returns once each has recorded its end and every process is gone.
     pub async fn close(&self) {
         self.runtime.close().await;
+        self.mcp.close().await;
     }
 
     pub(crate) async fn catalogs(&self) -> Result<Vec<CatalogInfo>> {
@@ -68,7 +86,7 @@ impl Errand {
         if let Some(settings) = settings.as_mut().filter(|_| keep_key) {
             settings.api_key = self.key_for(settings)?;
         }
-        let model = settings.clone().map(Model::new).transpose()?;
+        let model = settings.clone().map(|model| Model::new(model, &self.http)).transpose()?;
         let data_dir = self.settings.data_dir.clone();
         off_thread(move || save_model(&data_dir, settings)).await?;
         self.runtime.set_model(model)

@@ -2,18 +2,27 @@
 
 mod command;
 mod data_dir;
+mod doctor;
 mod errand;
 mod feed;
+mod logs;
+mod report;
 mod settings;
 
 pub use command::{Command, Replies, Submitted};
-pub use data_dir::{create_data_dir, default_data_dir};
+use data_dir::create_data_dir;
+pub use data_dir::default_data_dir;
+pub use doctor::{Check, check_setup};
 pub use errand::Errand;
 pub use errand_market::{Catalog, CatalogInfo, Currency, ImportEvent, ImportOptions, ImportReport, Offer, Stock};
 pub use errand_model::ModelSettings;
 pub use errand_net::{Error, ErrorCode, Result};
-pub use errand_runtime::{Event, EventKind, Invocation, Request, Task, TaskResult, Tool, ToolDefinition};
+pub use errand_process::{Child, Chunk, Exit, Launch};
+pub use errand_runtime::{
+    Dispatch, Event, EventKind, Invocation, Request, Scope, Task, TaskResult, Tool, ToolDefinition,
+};
 pub use errand_shop::{Pick, market_error};
 pub use errand_vault::KeyRef;
 pub use feed::EventFeed;
+pub use logs::Logs;
 pub use settings::{Settings, from_json};

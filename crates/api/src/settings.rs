@@ -1,8 +1,10 @@
+use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Result};
+use errand_process::McpServer;
 use errand_runtime::Limits;
 use errand_vault::KeyRef;
 use serde::de::DeserializeOwned;
@@ -32,6 +34,12 @@ pub struct Settings {
     pub shopping: bool,
     #[serde(default)]
     pub limits: Limits,
+    /// MCP servers, by name. Their tools are called `name__tool`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mcp: Option<BTreeMap<String, McpServer>>,
+    /// PEM certificates to trust beside the system's own, such as a company's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ca_file: Option<PathBuf>,
 }
 
 /// What the app and the terminal keep in the data folder. A program that uses the addon states its own settings.
@@ -57,7 +65,8 @@ impl Settings {
                 format!("{} must not hold a key. Name its variable: {{ \"env\": \"NAME\" }}.", path.display());
             return Err(Error::new(ErrorCode::InvalidOptions, message));
         }
-        Ok(Self { data_dir, model: saved.model, shopping: true, ..Self::default() })
+        let ca_file = std::env::var_os("ERRAND_CA_FILE").filter(|path| !path.is_empty()).map(Into::into);
+        Ok(Self { data_dir, model: saved.model, shopping: true, ca_file, ..Self::default() })
     }
 }
 

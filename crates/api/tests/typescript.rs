@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use errand_api::{Command, Event, Pick, Replies, Request, ToolDefinition};
+use errand_api::{Chunk, Command, Event, Exit, Launch, Offer, Pick, Replies, Request, ToolDefinition};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../node/js/protocol.ts");
@@ -30,7 +30,10 @@ fn the_generated_types_are_current() {
     all.visit::<Request>();
     all.visit::<ToolDefinition>();
     all.visit::<Pick>();
-    all.visit::<errand_api::Offer>();
+    all.visit::<Launch>();
+    all.visit::<Exit>();
+    all.visit::<Chunk>();
+    all.visit::<Offer>();
     let header = "// Generated from the Rust types by `npm run types`. Do not edit.\n".to_owned();
     let generated = [header].into_iter().chain(all.0.into_values()).collect::<Vec<_>>().join("\n");
 

@@ -33,7 +33,8 @@ pub struct Args {
 pub async fn run(data_dir: PathBuf, args: Args) -> Result<()> {
     let mut settings = Settings::saved_in(data_dir)?;
     if let Some((base_url, name)) = args.base_url.zip(args.model) {
-        settings.model = Some(ModelSettings { base_url, name, api_key: args.key_env.map(|env| KeyRef::Env { env }) });
+        let api_key = args.key_env.map(|env| KeyRef::Env { env });
+        settings.model = Some(ModelSettings { base_url, name, api_key, context_tokens: None });
     }
     let errand = Errand::open(settings, Vec::new()).await?;
     let (task, _) = errand.submit(Request { query: args.query.join(" "), thread_id: args.thread, user: None })?;
@@ -67,6 +68,10 @@ fn progress() -> impl FnMut(&Event) -> bool {
             EventKind::ToolCall { name, args, .. } if is_watched => terminal::note(&format!("· {name} {args}")),
             EventKind::ToolResult { is_error: true, preview, .. } if is_watched => {
                 terminal::note(&format!("· {preview}"))
+            }
+            // Text before this line is void, so it is shown to a pipe's reader too.
+            EventKind::Retry { code, wait_ms, .. } => {
+                terminal::note(&format!("· {code}: starting again in {wait_ms} ms"))
             }
             _ => {}
         }

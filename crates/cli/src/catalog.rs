@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use errand_api::{Catalog, Currency, ImportEvent, ImportOptions, Result, create_data_dir, market_error};
+use errand_api::{Catalog, Currency, ImportEvent, ImportOptions, Result, market_error};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::terminal;
@@ -24,7 +24,6 @@ pub enum Command {
 }
 
 pub fn run(data_dir: &Path, command: Command) -> Result<()> {
-    create_data_dir(data_dir)?;
     let catalog = Catalog::new(data_dir);
     match command {
         Command::Import { file, currency, name } => import(&catalog, &file, &ImportOptions { name, currency }),

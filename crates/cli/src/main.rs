@@ -2,6 +2,7 @@
 
 mod ask;
 mod catalog;
+mod doctor;
 mod serve;
 mod terminal;
 
@@ -9,7 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use errand_api::{ErrorCode, Result, default_data_dir};
+use errand_api::{ErrorCode, Logs, Result, default_data_dir};
 
 /// A shopping assistant that finds the right thing at its true price.
 #[derive(Parser)]
@@ -31,6 +32,8 @@ enum Command {
     Catalog(catalog::Command),
     /// Show the app in a browser, on this computer only
     Serve(serve::Args),
+    /// Check the set-up, or write an incident report
+    Doctor(doctor::Args),
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -43,7 +46,12 @@ async fn main() -> ExitCode {
 
 async fn run(cli: Cli) -> Result<()> {
     let data_dir = cli.data_dir.map_or_else(default_data_dir, Ok)?;
+    // The doctor reports on the logs itself, and must run when they cannot.
+    if !matches!(cli.command, Command::Doctor(_)) {
+        Logs::open(&data_dir)?.use_everywhere();
+    }
     match cli.command {
+        Command::Doctor(args) => doctor::run(data_dir, args).await,
         Command::Ask(args) => ask::run(data_dir, args).await,
         Command::Catalog(command) => catalog::run(&data_dir, command),
         Command::Serve(args) => serve::run(data_dir, args).await,

@@ -1,38 +1,43 @@
-use std::pin::pin;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use errand_net::{Error, ErrorCode, Result, client_for, transport_error};
-use errand_vault::{KeyRef, REDACTED};
-use futures_util::{StreamExt, TryStreamExt};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use errand_guard::Redactor;
+use errand_net::{Breaker, Error, ErrorCode, Http, Result, retry_after_ms, transport_error};
+use errand_vault::KeyRef;
+use futures_util::TryStreamExt;
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Client, RequestBuilder, Response};
 use secrecy::ExposeSecret;
-use sse_stream::SseByteStream;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 use url::Url;
 
-use crate::chat::ReplyBuilder;
 use crate::failure::classify;
+use crate::stream::{self, stalled};
 use crate::{Completion, ModelSettings, Prompt, ToolSpec};
 
-/// Deltas that arrive within a frame of each other are handed on as one.
-const MERGE_WINDOW: Duration = Duration::from_millis(16);
-/// How long to wait for the body's end after `[DONE]`. Reading it lets the connection be used again.
-const DRAIN_WAIT: Duration = Duration::from_millis(250);
 const MAX_ERROR_BYTES: usize = 64 << 10;
-const MAX_STREAM_BYTES: usize = 256 << 20;
 
 pub struct Model {
     settings: ModelSettings,
     endpoint: Url,
+    http: Http,
     /// Built on first use, since it may load the system's TLS roots.
     client: OnceLock<Result<Client>>,
+    /// For whoever retries, since only a failure that outlasts its retries counts.
+    pub breaker: Breaker,
 }
 
 impl Model {
-    pub fn new(settings: ModelSettings) -> Result<Self> {
-        Ok(Self { endpoint: settings.endpoint()?, settings, client: OnceLock::new() })
+    pub fn new(settings: ModelSettings, http: &Http) -> Result<Self> {
+        let endpoint = settings.endpoint()?;
+        let breaker = Breaker::new(format!("The model at {}", endpoint.origin().ascii_serialization()));
+        Ok(Self { settings, endpoint, http: http.clone(), client: OnceLock::new(), breaker })
+    }
+
+    /// Removes this model's key, as it is now.
+    pub fn redactor(&self) -> Redactor {
+        let key = self.settings.api_key.as_ref().and_then(|key| key.resolve().ok());
+        Redactor::new(key.as_ref().map(ExposeSecret::expose_secret))
     }
 
     pub fn settings(&self) -> &ModelSettings {
@@ -49,18 +54,22 @@ impl Model {
         let key = key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
         let response = timeout(idle, self.send(prompt, key)).await.map_err(|_| stalled(idle))?;
         let completion = match response {
-            Ok(response) => self.read(response, idle, on_text).await,
+            Ok(response) => {
+                let body = response.bytes_stream().map_err(|error| std::io::Error::other(error.without_url()));
+                stream::read(body, &self.settings.name, idle, on_text).await
+            }
             Err(error) => Err(error),
         };
         completion.map_err(|mut error| {
-            error.message = without_key(&error.message, key);
-            error.cause = error.cause.map(|cause| without_key(&cause, key));
+            // Providers quote a refused key back.
+            let redactor = Redactor::new(key);
+            [&mut error.message].into_iter().chain(&mut error.cause).for_each(|text| redactor.redact(text));
             error
         })
     }
 
     async fn send(&self, prompt: &Prompt, key: Option<&str>) -> Result<Response> {
-        let client = self.client.get_or_init(|| client_for(&self.endpoint)).as_ref().map_err(Clone::clone)?;
+        let client = self.client.get_or_init(|| self.http.client_for(&self.endpoint)).as_ref().map_err(Clone::clone)?;
         let post = || {
             let request = client.post(self.endpoint.clone()).body(prompt.body());
             let request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
@@ -81,69 +90,11 @@ impl Model {
         }
         Err(refusal(response, key).await)
     }
-
-    async fn read(&self, response: Response, idle: Duration, mut on_text: impl FnMut(&str)) -> Result<Completion> {
-        let mut received = 0;
-        let bytes = response.bytes_stream().map_err(reqwest::Error::without_url).map(|bytes| {
-            let bytes = bytes.map_err(std::io::Error::other)?;
-            received += bytes.len();
-            match received > MAX_STREAM_BYTES {
-                true => Err(std::io::Error::other("the reply is over 256 MB")),
-                false => Ok(bytes),
-            }
-        });
-        let mut events = pin!(SseByteStream::new(bytes));
-        let mut reply = ReplyBuilder::new(&self.settings.name);
-        let (mut shown, mut is_merging, mut moved_at) = (0, false, Instant::now());
-        // One timer serves both the merge window and the idle deadline, and is not touched for each delta.
-        let mut timer = pin!(sleep(idle));
-        while !reply.is_done() {
-            tokio::select! {
-                biased;
-                event = events.next() => {
-                    let Some(event) = event else { break };
-                    let event = event.map_err(|error| {
-                        Error::new(ErrorCode::Transport, "The connection to the model broke mid-reply.").caused_by(&error)
-                    })?;
-                    if reply.push(event.data.as_deref().unwrap_or_default())? {
-                        moved_at = Instant::now();
-                    }
-                    if !is_merging && reply.text().len() > shown {
-                        is_merging = true;
-                        timer.as_mut().reset(moved_at + MERGE_WINDOW);
-                    }
-                }
-                () = &mut timer => {
-                    if std::mem::take(&mut is_merging) {
-                        on_text(&reply.text()[shown..]);
-                        shown = reply.text().len();
-                    } else if moved_at.elapsed() >= idle {
-                        return Err(stalled(idle));
-                    }
-                    timer.as_mut().reset(moved_at + idle);
-                }
-            }
-        }
-        if is_merging {
-            on_text(&reply.text()[shown..]);
-        }
-        let _ = timeout(DRAIN_WAIT, events.count()).await;
-        reply.finish()
-    }
-}
-
-fn stalled(idle: Duration) -> Error {
-    Error::new(ErrorCode::Timeout, format!("The model sent nothing for {} s.", idle.as_secs_f64()))
-}
-
-/// Providers quote a refused key back. A short one is a placeholder, such as `ollama`, and is left alone.
-fn without_key(text: &str, key: Option<&str>) -> String {
-    key.filter(|key| key.len() >= 12).map_or_else(|| text.into(), |key| text.replace(key, REDACTED))
 }
 
 async fn refusal(mut response: Response, key: Option<&str>) -> Error {
     let status = response.status();
-    let wait = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.trim().parse::<f64>().ok());
+    let retry_after_ms = retry_after_ms(response.headers());
     let mut body = Vec::new();
     while body.len() < MAX_ERROR_BYTES
         && let Ok(Some(chunk)) = response.chunk().await
@@ -151,10 +102,11 @@ async fn refusal(mut response: Response, key: Option<&str>) -> Error {
         body.extend_from_slice(&chunk);
     }
     // The key goes before the body is shortened, which could leave part of it behind.
-    let body = without_key(&String::from_utf8_lossy(&body), key);
+    let mut body = String::from_utf8_lossy(&body).into_owned();
+    Redactor::new(key).redact(&mut body);
     if status.is_success() && !body.contains("\"error\"") {
         return Error::new(ErrorCode::BadReply, "The server did not stream a reply. Check the model's address.");
     }
     let status = Some(status.as_u16()).filter(|_| !status.is_success());
-    Error { retry_after_ms: wait.map(|seconds| (seconds * 1000.0) as u64), ..classify(status, &body) }
+    Error { retry_after_ms, ..classify(status, &body) }
 }

@@ -5,6 +5,7 @@ mod client;
 mod failure;
 mod message;
 mod settings;
+mod stream;
 
 pub use chat::Prompt;
 pub use client::Model;

@@ -1,3 +1,5 @@
+use std::num::NonZeroU32;
+
 use errand_net::{Error, ErrorCode, Result};
 use errand_vault::KeyRef;
 use serde::{Deserialize, Serialize};
@@ -5,7 +7,7 @@ use ts_rs::TS;
 use url::Url;
 
 /// A model behind an OpenAI-compatible Chat Completions API.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct ModelSettings {
@@ -14,9 +16,16 @@ pub struct ModelSettings {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub api_key: Option<KeyRef>,
+    /// The model's context window. Compaction starts at 80% of it. Default 128,000.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context_tokens: Option<NonZeroU32>,
 }
 
 impl ModelSettings {
+    pub fn window(&self) -> usize {
+        self.context_tokens.map_or(128_000, |tokens| tokens.get() as usize)
+    }
+
     /// Where requests go. Fails on settings that could never work.
     pub fn endpoint(&self) -> Result<Url> {
         let invalid = |message: &str| Error::new(ErrorCode::InvalidOptions, message);
@@ -42,7 +51,9 @@ mod tests {
     use super::*;
 
     fn endpoint(base_url: &str) -> Result<String> {
-        ModelSettings { base_url: base_url.into(), name: "m".into(), api_key: None }.endpoint().map(String::from)
+        ModelSettings { base_url: base_url.into(), name: "m".into(), ..ModelSettings::default() }
+            .endpoint()
+            .map(String::from)
     }
 
     #[test]

@@ -21,6 +21,7 @@ pub enum ErrorCode {
     EmptyReply,
     BadReply,
     ReplyCut,
+    CircuitOpen,
 
     InvalidOptions,
     InvalidInput,
@@ -29,6 +30,8 @@ pub enum ErrorCode {
     Closed,
     ThreadBusy,
     Storage,
+    ProcessFailed,
+    McpUnavailable,
     Internal,
 
     UnknownTool,
@@ -39,13 +42,25 @@ pub enum ErrorCode {
     ToolAbortedBeforeDispatch,
     ToolNotStarted,
     ToolOutcomeUnknown,
+    SpillExpired,
 }
 
 impl ErrorCode {
     /// Whether the same request may succeed later, unchanged.
     pub fn is_retryable(self) -> bool {
         use ErrorCode::*;
-        matches!(self, RateLimit | Server | Timeout | Transport | EmptyReply | ThreadBusy)
+        matches!(
+            self,
+            RateLimit
+                | Server
+                | Timeout
+                | Transport
+                | EmptyReply
+                | CircuitOpen
+                | ThreadBusy
+                | ToolTimeout
+                | McpUnavailable
+        )
     }
 }
 

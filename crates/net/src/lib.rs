@@ -1,7 +1,11 @@
-//! The one HTTP client, and the error classes that every crate above shares.
+//! The one HTTP client, the error classes that every crate above shares, and what to do about passing faults.
 
+mod breaker;
 mod client;
 mod error;
+mod retry;
 
-pub use client::{client_for, is_loopback, transport_error};
+pub use breaker::{Breaker, Permit};
+pub use client::{Http, transport_error};
 pub use error::{Error, ErrorCode, Result};
+pub use retry::{backoff, retry_after_ms, retry_wait};

@@ -1,10 +1,23 @@
+import { Child } from "./child.js";
 import { ErrandError, refusal } from "./error.js";
 import { type Core, loadAddon } from "./native.js";
-import type { ErrorInfo, Event, Request } from "./protocol.js";
-import { definitionOf, describe, runTool, type Tool } from "./tool.js";
+import type { ErrorInfo, Event, Exit, Launch, Request } from "./protocol.js";
+import { describe } from "./thrown.js";
+import { definitionOf, type Tool, textOf } from "./tool.js";
 
 /** Mirrors `Request` in `src/session.rs`. */
-type CoreRequest = { submit: Request } | { cancel: number } | { listen: boolean } | "settings" | "close";
+type CoreRequest =
+  | { submit: Request }
+  | { cancel: number }
+  | { listen: boolean }
+  | { spawn: { call: number; launch: Launch } }
+  | { child: [number, ChildRequest] }
+  | { delete_thread: { threadId: string; user: string | undefined } }
+  | "settings"
+  | "close";
+
+/** Mirrors `Request` in `src/children.rs`. */
+export type ChildRequest = { write: string } | { read: number } | "end_input" | "stop";
 
 /** Mirrors `Message` in `src/outbox.rs`. */
 type Message =
@@ -12,6 +25,7 @@ type Message =
   | { kind: "failure"; id: number; error: ErrorInfo }
   | { kind: "event"; id: number; event: Event }
   | { kind: "broadcast"; event: Event }
+  | { kind: "exit"; id: number; exit: Exit }
   | Invoke
   | { kind: "abort"; call: number };
 
@@ -37,6 +51,7 @@ export class Channel {
   readonly #tools: Map<string, Tool<never>>;
   readonly #replies = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   readonly #followers = new Map<number, Listener>();
+  readonly #exits = new Map<number, (exit: Exit) => void>();
   readonly #running = new Map<number, AbortController>();
   #lastId = 0;
   /** The core's callback is weak, so this holds the process open while an answer is owed. */
@@ -64,6 +79,10 @@ export class Channel {
     this.#core.send(++this.#lastId, toJson(request));
   }
 
+  cancel(id: number): void {
+    if (!this.#core.cancel(id)) this.tell({ cancel: id });
+  }
+
   #expect(id: number): Promise<unknown> {
     this.#keepAlive ??= setInterval(() => {}, LONGEST_TIMER_MS);
     return new Promise((resolve, reject) => this.#replies.set(id, { resolve, reject }));
@@ -84,6 +103,7 @@ export class Channel {
         break;
       case "failure":
         this.#followers.delete(message.id);
+        this.#exits.delete(message.id);
         take(this.#replies, message.id)?.reject(new ErrandError(message.error));
         break;
       case "event":
@@ -93,8 +113,12 @@ export class Channel {
       case "broadcast":
         for (const listener of this.listeners) void notify(listener, message.event);
         break;
+      case "exit":
+        take(this.#exits, message.id)?.(message.exit);
+        break;
       case "invoke":
-        void this.#invoke(message);
+        // The call's event came in the same batch. Whoever awaits it gets a turn first, and may still cancel.
+        setImmediate(() => this.#invoke(message));
         break;
       case "abort":
         take(this.#running, message.call)?.abort();
@@ -103,13 +127,25 @@ export class Channel {
   }
 
   async #invoke({ call, name, args, callId, threadId, user }: Invoke): Promise<void> {
+    if (!this.#core.begin(call)) return;
     const controller = new AbortController();
     this.#running.set(call, controller);
-    const context = { signal: controller.signal, callId, threadId, user: user ?? undefined };
-    // The core calls only the tools that it was given.
-    const [succeeded, text] = await runTool(this.#tools.get(name) as Tool<never>, args, context);
+    const spawn = (launch: Launch): Promise<Child> => this.#spawn(call, launch);
+    const context = { signal: controller.signal, callId, threadId, user: user ?? undefined, spawn };
+    try {
+      // The core calls only the tools that it was given, with arguments that fit their schemas.
+      this.#core.resolve(call, textOf(await (this.#tools.get(name) as Tool<never>).execute(args as never, context)));
+    } catch (thrown) {
+      const { text, isTransient } = describe(thrown);
+      this.#core.reject(call, text, isTransient);
+    }
     this.#running.delete(call);
-    this.#core.settle(call, succeeded, text);
+  }
+
+  async #spawn(call: number, launch: Launch): Promise<Child> {
+    const { id, reply } = this.send<number>({ spawn: { call, launch } });
+    const exit = new Promise<Exit>((resolve) => this.#exits.set(id, resolve));
+    return new Child(this, id, await reply, exit, launch);
   }
 }
 
@@ -118,7 +154,7 @@ async function notify(listener: Listener, event: Event): Promise<void> {
   try {
     await listener(event);
   } catch (thrown) {
-    process.emitWarning(`An event listener threw: ${describe(thrown)}`, "ErrandWarning");
+    process.emitWarning(`An event listener threw: ${describe(thrown).text}`, "ErrandWarning");
   }
 }
 

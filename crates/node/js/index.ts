@@ -4,6 +4,7 @@ import type { Event, Limits, Request, Settings, Submitted } from "./protocol.js"
 import { EventLog, Task } from "./task.js";
 import type { Tool } from "./tool.js";
 
+export type { Child } from "./child.js";
 export { ErrandError } from "./error.js";
 export type {
   Admission,
@@ -11,8 +12,11 @@ export type {
   ErrorCode,
   ErrorInfo,
   Event,
+  Exit,
   KeyRef,
+  Launch,
   Limits,
+  McpServer,
   ModelSettings,
   Money,
   Offer,
@@ -57,7 +61,7 @@ export class Errand {
   async submit({ signal, ...request }: SubmitOptions): Promise<Task> {
     if (signal?.aborted) throw refusal("CANCELLED", "The signal was aborted before the task was submitted.");
     const log = new EventLog();
-    const cancel = (): void => this.#channel.tell({ cancel: id });
+    const cancel = (): void => this.#channel.cancel(id);
     const { id, reply } = this.#channel.send<Submitted>({ submit: request }, (event) => {
       log.push(event);
       if (event.type === "done") signal?.removeEventListener("abort", cancel);
@@ -82,6 +86,11 @@ export class Errand {
       listeners.delete(subscription);
       this.#channel.tell({ listen: listeners.size > 0 });
     };
+  }
+
+  /** Removes a thread and its spill files. Rejects with `THREAD_BUSY` while it has a task. */
+  async deleteThread(threadId: string, { user }: { user?: string } = {}): Promise<void> {
+    await this.#channel.send({ delete_thread: { threadId, user } }).reply;
   }
 
   /** The settings in force, with secrets redacted. */

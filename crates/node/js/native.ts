@@ -3,7 +3,10 @@ import { createRequire } from "node:module";
 /** The class in `src/lib.rs`. */
 export interface Core {
   send(id: number, request: string): boolean;
-  settle(call: number, succeeded: boolean, text: string): void;
+  cancel(id: number): boolean;
+  begin(call: number): boolean;
+  resolve(call: number, text: string): void;
+  reject(call: number, message: string, retryable: boolean): void;
 }
 
 interface Addon {

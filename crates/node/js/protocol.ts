@@ -20,6 +20,15 @@ sellers: Array<string>,
  */
 credit?: string, };
 
+/**
+ * Some of a child's standard output.
+ */
+export type Chunk = { text: string,
+/**
+ * Where to read from next.
+ */
+next: number, };
+
 export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "catalogs" } | { "type": "settings" } | { "type": "set_model",
 /**
  * `null` goes back to search-only mode.
@@ -38,7 +47,7 @@ export type Effect = "read" | "write";
 /**
  * The class of a failure. Codes are stable; messages are not.
  */
-export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "THREAD_BUSY" | "STORAGE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN";
+export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
 
 /**
  * A failure, as hosts and the journal see it.
@@ -76,7 +85,15 @@ user?: string, } & ({ "type": "started", query: string, } | { "type": "text", de
 /**
  * Absent if the provider reported none.
  */
-usage?: Usage, ms: number, } | { "type": "tool_call", callId: string, name: string,
+usage?: Usage, ms: number, } | { "type": "retry",
+/**
+ * From 1.
+ */
+attempt: number, code: ErrorCode, waitMs: number, } | { "type": "reminder", text: string, } | { "type": "compacted",
+/**
+ * Estimates of the history that the model is sent.
+ */
+tokensBefore: number, tokensAfter: number, } | { "type": "tool_call", callId: string, name: string,
 /**
  * The parsed arguments, or the model's text if it was not JSON.
  */
@@ -90,6 +107,31 @@ preview: string, } | { "type": "done",
  */
 result?: Result, error?: ErrorInfo, });
 
+/**
+ * How a child ended. A timeout, a signal and an exit code are told apart, and may come together.
+ */
+export type Exit = {
+/**
+ * Absent if a signal ended it.
+ */
+code?: number,
+/**
+ * Such as `"SIGTERM"`.
+ */
+signal?: string, timedOut: boolean,
+/**
+ * Its last megabyte.
+ */
+stdout: string,
+/**
+ * Its last megabyte.
+ */
+stderr: string,
+/**
+ * How much earlier output was not kept.
+ */
+droppedBytes: number, };
+
 export type FallbackReason = "step_limit" | "time_limit";
 
 /**
@@ -98,7 +140,24 @@ export type FallbackReason = "step_limit" | "time_limit";
 export type KeyRef = { env: string, } | string;
 
 /**
- * What keeps a task from running or waiting forever.
+ * A program to start. No shell reads it, so an argument is only ever an argument.
+ */
+export type Launch = { command: string, args?: Array<string>, cwd?: string,
+/**
+ * Added to a short list of the host's variables, such as `PATH` and `HOME`. It gets no others.
+ */
+env?: Record<string, string>,
+/**
+ * Stops it after this long.
+ */
+timeoutMs?: number,
+/**
+ * Runs it in a pseudo-terminal, where all its output is `stdout`.
+ */
+terminal?: TerminalSize, };
+
+/**
+ * What keeps a task from running, waiting or growing forever.
  */
 export type Limits = {
 /**
@@ -116,7 +175,28 @@ toolMs: number,
 /**
  * How long the model's reply may stand still. Default 120,000.
  */
-modelIdleMs: number, };
+modelIdleMs: number,
+/**
+ * Disk for results that were too long to send whole. Default 268,435,456.
+ */
+spillBytes: number, };
+
+/**
+ * An MCP server: a `command` to start, or a `url` to call.
+ */
+export type McpServer = { command?: string, args?: Array<string>, cwd?: string,
+/**
+ * Added to a short list of the host's variables, such as `PATH` and `HOME`. It gets no others.
+ */
+env?: { [key in string]: KeyRef }, url?: string, headers?: { [key in string]: KeyRef },
+/**
+ * The server's own names for its tools that only read. The rest are writes, whatever the server says of them.
+ */
+reads?: Array<string>,
+/**
+ * Answers a form that the server wants the user to fill in with the form's defaults. Otherwise it is declined.
+ */
+acceptDefaults?: boolean, };
 
 /**
  * A model behind an OpenAI-compatible Chat Completions API.
@@ -125,7 +205,11 @@ export type ModelSettings = {
 /**
  * The API's root, such as `http://127.0.0.1:8080/v1`.
  */
-baseUrl: string, name: string, apiKey?: KeyRef, };
+baseUrl: string, name: string, apiKey?: KeyRef,
+/**
+ * The model's context window. Compaction starts at 80% of it. Default 128,000.
+ */
+contextTokens?: number, };
 
 /**
  * An exact amount of money.
@@ -302,11 +386,21 @@ system?: string,
 /**
  * Adds the shopping toolkit. Off by default.
  */
-shopping: boolean, limits: Limits, };
+shopping: boolean, limits: Limits,
+/**
+ * MCP servers, by name. Their tools are called `name__tool`.
+ */
+mcp?: { [key in string]: McpServer },
+/**
+ * PEM certificates to trust beside the system's own, such as a company's.
+ */
+caFile?: string, };
 
 export type Stock = "in_stock" | "out_of_stock" | "preorder" | "unknown";
 
 export type Submitted = { threadId: string, admission: Admission, };
+
+export type TerminalSize = { columns: number, rows: number, };
 
 export type ThreadSummary = { id: string,
 /**

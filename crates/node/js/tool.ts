@@ -1,5 +1,6 @@
+import type { Child } from "./child.js";
 import { refusal } from "./error.js";
-import type { ToolDefinition } from "./protocol.js";
+import type { Launch, ToolDefinition } from "./protocol.js";
 
 export interface ToolContext {
   /** Aborts when the call times out or its task is cancelled. A result after that is dropped. */
@@ -7,6 +8,8 @@ export interface ToolContext {
   callId: string;
   threadId: string;
   user: string | undefined;
+  /** Starts a process or a terminal, which ends with the task. */
+  spawn(launch: Launch): Promise<Child>;
 }
 
 export interface Tool<Args = Record<string, unknown>> extends ToolDefinition {
@@ -31,22 +34,8 @@ export function definitionOf({ execute, ...definition }: Tool<never>): ToolDefin
   return definition;
 }
 
-/** Never rejects. */
-export async function runTool(tool: Tool<never>, args: unknown, context: ToolContext): Promise<[boolean, string]> {
-  try {
-    // The core has checked the arguments against the tool's schema.
-    const value = await tool.execute(args as never, context);
-    const text: string | undefined = typeof value === "string" ? value : JSON.stringify(value ?? null);
-    return text === undefined ? [false, `The tool returned a ${typeof value}, not text or JSON.`] : [true, text];
-  } catch (thrown) {
-    return [false, describe(thrown)];
-  }
-}
-
-export function describe(thrown: unknown): string {
-  try {
-    return thrown instanceof Error || typeof thrown !== "object" ? String(thrown) : JSON.stringify(thrown);
-  } catch {
-    return "Something was thrown that cannot be shown.";
-  }
+export function textOf(value: unknown): string {
+  const text: string | undefined = typeof value === "string" ? value : JSON.stringify(value ?? null);
+  if (text === undefined) throw new TypeError(`The tool returned a ${typeof value}, not text or JSON.`);
+  return text;
 }

@@ -5,20 +5,22 @@
 //! keep the process alive or outlive a worker.
 
 mod calls;
+mod children;
 mod outbox;
 mod session;
 
 use std::sync::Arc;
 
-use calls::Calls;
+use errand_api::{Error, ErrorCode};
 use napi_derive::napi;
 use outbox::{Deliver, Outbox};
+use session::Link;
 use tokio::sync::mpsc;
 
 #[napi]
 pub struct Core {
     requests: mpsc::UnboundedSender<(i64, String)>,
-    calls: Arc<Calls>,
+    link: Arc<Link>,
 }
 
 #[napi]
@@ -26,14 +28,13 @@ impl Core {
     /// Opens Errand on a thread of its own, and answers as request 0. The thread ends with `close`, or with this object.
     #[napi(constructor, catch_unwind)]
     pub fn new(settings: String, tools: String, deliver: Deliver) -> napi::Result<Self> {
-        let outbox = Arc::new(Outbox::new(deliver));
-        let calls = Arc::new(Calls::new(outbox.clone()));
+        let link = Arc::new(Link::new(Arc::new(Outbox::new(deliver))));
         let (requests, inbox) = mpsc::unbounded_channel();
-        let session = session::run(settings, tools, inbox, outbox, calls.clone());
+        let session = session::run(settings, tools, inbox, link.clone());
         // One thread is the quickest for work that is mostly waiting. Searches and the disk have their own.
         let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         std::thread::Builder::new().name("errand".into()).spawn(move || executor.block_on(session))?;
-        Ok(Self { requests, calls })
+        Ok(Self { requests, link })
     }
 
     /// False once Errand has closed.
@@ -42,9 +43,25 @@ impl Core {
         self.requests.send((id, request)).is_ok()
     }
 
-    /// Gives a JavaScript tool's result, or its error's message.
+    /// Takes effect before it returns. False if the task has ended, or its request has not been read yet.
     #[napi(catch_unwind)]
-    pub fn settle(&self, call: i64, succeeded: bool, text: String) {
-        self.calls.settle(call, succeeded, text);
+    pub fn cancel(&self, id: i64) -> bool {
+        self.link.cancel(id)
+    }
+
+    /// Whether a tool's body may start. Ask right before it does.
+    #[napi(catch_unwind)]
+    pub fn begin(&self, call: i64) -> bool {
+        self.link.calls.begin(call)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resolve(&self, call: i64, text: String) {
+        self.link.calls.settle(call, Ok(text));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn reject(&self, call: i64, message: String, retryable: bool) {
+        self.link.calls.settle(call, Err(Error { retryable, ..Error::new(ErrorCode::ToolFailed, message) }));
     }
 }

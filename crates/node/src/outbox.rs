@@ -1,4 +1,4 @@
-use errand_api::{Error, Event};
+use errand_api::{Error, Event, Exit, Result};
 use napi::Status;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use parking_lot::Mutex;
@@ -29,6 +29,11 @@ pub enum Message<'a> {
     /// For the listeners to every task.
     Broadcast {
         event: &'a Event,
+    },
+    /// Of the child that request `id` started.
+    Exit {
+        id: i64,
+        exit: &'a Exit,
     },
     Invoke {
         call: i64,
@@ -62,6 +67,10 @@ impl Outbox {
         batch.push(separator);
         serde_json::to_writer(&mut *batch, message).expect("a message is plain JSON, written to memory");
         self.posted.notify_one();
+    }
+
+    pub fn reply(&self, id: i64, outcome: Result<Value>) {
+        self.post(&outcome.map_or_else(|error| Message::Failure { id, error }, |value| Message::Reply { id, value }));
     }
 
     pub async fn pump(&self) {

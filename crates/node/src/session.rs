@@ -4,104 +4,143 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use errand_api::{Errand, ErrorCode, EventKind, Result, Task, ToolDefinition, from_json};
+use errand_api::{Errand, ErrorCode, EventKind, Launch, Logs, Result, Settings, Task, ToolDefinition, from_json};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::calls::Calls;
+use crate::children::{self, Children};
 use crate::outbox::{Message, Outbox};
 
 /// Mirrored by `CoreRequest` in `js/channel.ts`.
 #[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
 enum Request {
     Submit(errand_api::Request),
     /// The task that this request submitted. By thread, it could hit the task that has replaced it.
     Cancel(i64),
     Listen(bool),
+    Spawn {
+        call: i64,
+        launch: Launch,
+    },
+    Child(i64, children::Request),
+    DeleteThread {
+        thread_id: String,
+        user: Option<String>,
+    },
     Settings,
     Close,
 }
 
+/// What the JavaScript thread reaches directly, where waiting in line would be too late.
+pub struct Link {
+    pub outbox: Arc<Outbox>,
+    pub calls: Arc<Calls>,
+    /// By the id of the request that submitted each.
+    tasks: Mutex<HashMap<i64, Arc<Task>>>,
+}
+
+impl Link {
+    pub fn new(outbox: Arc<Outbox>) -> Self {
+        Self { calls: Arc::new(Calls::new(outbox.clone())), outbox, tasks: Mutex::default() }
+    }
+
+    /// Says whether the task was found.
+    pub fn cancel(&self, id: i64) -> bool {
+        self.tasks.lock().get(&id).inspect(|task| task.cancel()).is_some()
+    }
+}
+
 struct Session {
     errand: Errand,
-    outbox: Arc<Outbox>,
-    tasks: Arc<Mutex<HashMap<i64, Arc<Task>>>>,
+    link: Arc<Link>,
+    children: Children,
     has_listeners: Arc<AtomicBool>,
 }
 
-pub async fn run(
-    settings: String,
-    tools: String,
-    mut requests: UnboundedReceiver<(i64, String)>,
-    outbox: Arc<Outbox>,
-    calls: Arc<Calls>,
-) {
-    let pump = outbox.clone();
-    tokio::spawn(async move { pump.pump().await });
-    match Session::open(&settings, &tools, &outbox, &calls).await {
-        Ok(session) => {
-            reply(&outbox, 0, Ok(Value::Null));
-            while let Some((id, request)) = requests.recv().await {
-                let request = from_json(&request, ErrorCode::InvalidInput);
-                // What was sent before this is still answered.
-                if let Ok(Request::Close) = request {
-                    requests.close();
-                }
-                let outcome = async { session.handle(id, request?).await };
-                reply(&outbox, id, outcome.await);
-            }
-            session.errand.close().await;
-        }
-        Err(error) => reply(&outbox, 0, Err(error)),
+pub async fn run(settings: String, tools: String, requests: UnboundedReceiver<(i64, String)>, link: Arc<Link>) {
+    let outbox = link.outbox.clone();
+    tokio::spawn(async move { outbox.pump().await });
+    if let Err(error) = serve(&settings, &tools, requests, &link).await {
+        link.outbox.reply(0, Err(error));
     }
-    outbox.flush();
+    link.outbox.flush();
 }
 
-fn reply(outbox: &Outbox, id: i64, outcome: Result<Value>) {
-    outbox.post(&outcome.map_or_else(|error| Message::Failure { id, error }, |value| Message::Reply { id, value }));
+/// Fails only in opening.
+async fn serve(
+    settings: &str,
+    tools: &str,
+    mut requests: UnboundedReceiver<(i64, String)>,
+    link: &Arc<Link>,
+) -> Result<()> {
+    let settings: Settings = from_json(settings, ErrorCode::InvalidOptions)?;
+    let tools: Vec<ToolDefinition> = from_json(tools, ErrorCode::InvalidOptions).map_err(|mut error| {
+        error.message.insert_str(0, "tools");
+        error
+    })?;
+    let _logs = Logs::open(&settings.data_dir)?.use_on_this_thread();
+    let errand =
+        Errand::open(settings, tools.into_iter().map(|definition| link.calls.tool(definition)).collect()).await?;
+    let session = Session { errand, link: link.clone(), children: Children::default(), has_listeners: Arc::default() };
+    let (outbox, has_listeners) = (link.outbox.clone(), session.has_listeners.clone());
+    session.errand.observe(move |event| {
+        if has_listeners.load(Ordering::Relaxed) {
+            outbox.post(&Message::Broadcast { event });
+        }
+        true
+    });
+    link.outbox.reply(0, Ok(Value::Null));
+
+    while let Some((id, request)) = requests.recv().await {
+        let request = from_json(&request, ErrorCode::InvalidInput);
+        // What was sent before this is still answered.
+        if let Ok(Request::Close) = request {
+            requests.close();
+        }
+        if let Some(outcome) = async { session.handle(id, request?).await }.await.transpose() {
+            link.outbox.reply(id, outcome);
+        }
+    }
+    session.errand.close().await;
+    Ok(())
 }
 
 impl Session {
-    async fn open(settings: &str, tools: &str, outbox: &Arc<Outbox>, calls: &Arc<Calls>) -> Result<Self> {
-        let tools: Vec<ToolDefinition> = from_json(tools, ErrorCode::InvalidOptions).map_err(|mut error| {
-            error.message.insert_str(0, "tools");
-            error
-        })?;
-        let tools = tools.into_iter().map(|definition| calls.tool(definition)).collect();
-        let errand = Errand::open(from_json(settings, ErrorCode::InvalidOptions)?, tools).await?;
-        let session = Self { errand, outbox: outbox.clone(), tasks: Arc::default(), has_listeners: Arc::default() };
-        let (outbox, has_listeners) = (outbox.clone(), session.has_listeners.clone());
-        session.errand.observe(move |event| {
-            if has_listeners.load(Ordering::Relaxed) {
-                outbox.post(&Message::Broadcast { event });
-            }
-            true
-        });
-        Ok(session)
-    }
-
-    async fn handle(&self, id: i64, request: Request) -> Result<Value> {
+    /// `None` if the answer comes later.
+    async fn handle(&self, id: i64, request: Request) -> Result<Option<Value>> {
+        let outbox = &self.link.outbox;
         match request {
-            Request::Submit(request) => return self.submit(id, request),
-            Request::Settings => return Ok(json!(self.errand.settings())),
-            Request::Cancel(task) => self.tasks.lock().get(&task).into_iter().for_each(|task| task.cancel()),
+            Request::Submit(request) => return self.submit(id, request).map(Some),
+            Request::Settings => return Ok(Some(json!(self.errand.settings()))),
+            Request::Spawn { call, launch } => {
+                self.children.spawn(id, launch, self.link.calls.scope(call)?, outbox.clone());
+                return Ok(None);
+            }
+            Request::Child(child, request) => {
+                let (answer, outbox) = (self.children.handle(child, request), outbox.clone());
+                tokio::spawn(async move { outbox.reply(id, answer.await) });
+                return Ok(None);
+            }
+            Request::Cancel(task) => _ = self.link.cancel(task),
             Request::Listen(is_on) => self.has_listeners.store(is_on, Ordering::Relaxed),
+            Request::DeleteThread { thread_id, user } => self.errand.delete_thread(&thread_id, user.as_deref()).await?,
             Request::Close => self.errand.close().await,
         }
-        Ok(Value::Null)
+        Ok(Some(Value::Null))
     }
 
     fn submit(&self, id: i64, request: errand_api::Request) -> Result<Value> {
         let (task, submitted) = self.errand.submit(request)?;
-        let (outbox, tasks) = (self.outbox.clone(), self.tasks.clone());
-        tasks.lock().insert(id, task.clone());
+        let link = self.link.clone();
+        link.tasks.lock().insert(id, task.clone());
         task.observe(move |event| {
-            outbox.post(&Message::Event { id, event });
+            link.outbox.post(&Message::Event { id, event });
             if let EventKind::Done { .. } = event.kind {
-                tasks.lock().remove(&id);
+                link.tasks.lock().remove(&id);
             }
             true
         });

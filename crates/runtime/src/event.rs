@@ -47,6 +47,21 @@ pub enum EventKind {
         usage: Option<Usage>,
         ms: u64,
     },
+    /// The model call will be made again, and the step's text so far is void.
+    Retry {
+        /// From 1.
+        attempt: u32,
+        code: ErrorCode,
+        wait_ms: u64,
+    },
+    Reminder {
+        text: String,
+    },
+    Compacted {
+        /// Estimates of the history that the model is sent.
+        tokens_before: usize,
+        tokens_after: usize,
+    },
     ToolCall {
         call_id: String,
         name: String,
@@ -108,3 +123,9 @@ pub enum FallbackReason {
 /// Hears events, in order, until it returns false. It runs on the task's own thread, so it must not block or call
 /// back into the runtime.
 pub(crate) type Observer = Box<dyn FnMut(&Event) -> bool + Send>;
+
+/// Says whether the observer wants more. One that panics is dropped, and the task goes on.
+pub(crate) fn notify(observer: &mut Observer, event: &Event) -> bool {
+    let heard = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| observer(event)));
+    heard.inspect_err(|_| tracing::error!("an event listener panicked, and was removed")).unwrap_or(false)
+}

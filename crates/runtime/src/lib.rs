@@ -18,4 +18,4 @@ pub use limits::Limits;
 pub use runtime::{Config, Runtime, ThreadView};
 pub use task::Task;
 pub use toolkit::{Answer, Plan, Toolkit, Turn, TurnContext};
-pub use tools::{Effect, Execute, Invocation, Output, Tool, ToolDefinition};
+pub use tools::{Dispatch, Effect, Execute, Invocation, Output, Scope, Tool, ToolDefinition};

@@ -4,7 +4,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-/// What keeps a task from running or waiting forever.
+/// What keeps a task from running, waiting or growing forever.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct Limits {
@@ -16,12 +16,20 @@ pub struct Limits {
     pub tool_ms: NonZeroU32,
     /// How long the model's reply may stand still. Default 120,000.
     pub model_idle_ms: NonZeroU32,
+    /// Disk for results that were too long to send whole. Default 268,435,456.
+    pub spill_bytes: NonZeroU32,
 }
 
 impl Default for Limits {
     fn default() -> Self {
         let limit = |value| NonZeroU32::new(value).expect("no default is zero");
-        Self { steps: limit(30), task_ms: limit(600_000), tool_ms: limit(60_000), model_idle_ms: limit(120_000) }
+        Self {
+            steps: limit(30),
+            task_ms: limit(600_000),
+            tool_ms: limit(60_000),
+            model_idle_ms: limit(120_000),
+            spill_bytes: limit(256 << 20),
+        }
     }
 }
 

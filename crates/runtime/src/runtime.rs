@@ -6,17 +6,17 @@ use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::runtime::Handle;
-use tokio_util::task::TaskTracker;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use ts_rs::TS;
 
 use crate::admission::{Admitted, Roster};
 use crate::event::Observer;
-use crate::journal::{Entry, Journal, Record};
-use crate::tools::Toolbox;
+use crate::journal::{Entry, Journal, Record, thread_busy};
+use crate::tools::{Spills, Toolbox};
 use crate::{Admission, Event, EventKind, Limits, Request, Task, ThreadKey, ThreadSummary, Tool, Toolkit, run};
 
 pub struct Config {
-    pub journal: PathBuf,
+    pub data_dir: PathBuf,
     pub model: Option<Model>,
     /// Follows the toolkit's prompt.
     pub system: Option<String>,
@@ -29,11 +29,13 @@ pub struct Runtime {
     shared: Arc<Shared>,
     executor: Handle,
     running: TaskTracker,
+    sweeper: AbortOnDropHandle<()>,
 }
 
 /// What every task of a runtime works with.
 pub(crate) struct Shared {
     pub journal: Journal,
+    pub spills: Arc<Spills>,
     pub model: Mutex<Option<Arc<Model>>>,
     pub system: String,
     pub toolkit: Option<Box<dyn Toolkit>>,
@@ -53,13 +55,15 @@ pub struct ThreadView {
 
 impl Runtime {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(Config { journal, model, system, toolkit, tools, limits }: Config) -> Result<Self> {
+    pub async fn open(Config { data_dir, model, system, toolkit, tools, limits }: Config) -> Result<Self> {
         check_can_answer(model.as_ref(), toolkit.as_deref())?;
         let toolbox = Toolbox::new(toolkit.iter().flat_map(|toolkit| toolkit.tools()).collect(), tools, &limits)?;
+        let spills = Arc::new(Spills::new(data_dir.join("spill"), limits.spill_bytes.get().into()));
         let prompts = toolkit.iter().map(|toolkit| toolkit.prompt()).chain(system.as_deref());
         let shared = Shared {
             system: prompts.collect::<Vec<_>>().join("\n\n"),
-            journal: Journal::open(journal).await?,
+            journal: Journal::open(data_dir.clone()).await?,
+            spills: spills.clone(),
             model: Mutex::new(model.map(Arc::new)),
             toolkit,
             toolbox,
@@ -67,7 +71,8 @@ impl Runtime {
             roster: Mutex::default(),
             observers: Mutex::default(),
         };
-        Ok(Self { shared: Arc::new(shared), executor: Handle::current(), running: TaskTracker::new() })
+        let sweeper = AbortOnDropHandle::new(tokio::spawn(spills.sweep_hourly()));
+        Ok(Self { shared: Arc::new(shared), executor: Handle::current(), running: TaskTracker::new(), sweeper })
     }
 
     /// Decides at once; the work goes on in the background. A different question on a busy thread replaces its task.
@@ -117,9 +122,30 @@ impl Runtime {
         Ok(ThreadView { events: earlier.chain(live).collect(), running: task.is_some() })
     }
 
+    /// Removes a thread that is not running, with its spill files.
+    pub async fn delete_thread(&self, thread: &ThreadKey) -> Result<()> {
+        let Shared { journal, spills, .. } = &*self.shared;
+        let records: Vec<_> = journal.read(thread).await?.into_iter().map(|entry| entry.record).collect();
+        if self.running_task(thread).is_some() {
+            return Err(thread_busy());
+        }
+        journal.owner.check_free(&records)?;
+        journal.delete(thread, records.len()).await?;
+        let files = records.into_iter().filter_map(|record| match record {
+            Record::Returned { spill, .. } => spill,
+            _ => None,
+        });
+        spills.remove(files.collect()).await
+    }
+
+    pub async fn check_journal(&self) -> Result<()> {
+        self.shared.journal.check().await
+    }
+
     /// Cancels every task, waits until each has recorded its end, and lets go of the journal.
     pub async fn close(&self) {
         self.shared.roster.lock().close();
+        self.sweeper.abort();
         self.running.close();
         self.running.wait().await;
         self.shared.observers.lock().clear();

@@ -3,7 +3,7 @@ use parking_lot::Mutex;
 use tokio::sync::SetOnce;
 use tokio_util::sync::CancellationToken;
 
-use crate::event::Observer;
+use crate::event::{Observer, notify};
 use crate::{Event, EventKind, TaskResult, ThreadKey};
 
 /// One question being answered in the background. Dropping the handle does not stop it.
@@ -52,7 +52,7 @@ impl Task {
 
     pub(crate) fn emit(&self, event: Event) {
         let mut feed = self.feed.lock();
-        feed.observers.retain_mut(|observer| observer(&event) && !is_done(Some(&event)));
+        feed.observers.retain_mut(|observer| notify(observer, &event) && !is_done(Some(&event)));
         feed.past.push(event);
     }
 

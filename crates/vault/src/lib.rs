@@ -1,12 +1,10 @@
 //! References to credentials. A key's value lives in a type that cannot be printed or serialised.
 
+use errand_guard::REDACTED;
 use errand_net::{Error, ErrorCode, Result};
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
-
-/// What stands in for a secret wherever one would be shown.
-pub const REDACTED: &str = "[redacted]";
 
 /// Where a key comes from: an environment variable, or a string that stays in memory.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

@@ -73,6 +73,7 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
 
 function progressOf({ log }: Turn): string {
   const last = log.at(-1);
+  if (last && "type" in last && last.type === "retry") return t.retrying;
   const name = last && "call" in last && !last.result ? last.call.name : undefined;
   return name === "item_search" || name === "price_compare" ? t[name] : t.thinking;
 }

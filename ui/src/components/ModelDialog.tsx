@@ -23,7 +23,9 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
     const form = new FormData(event.currentTarget);
     const field = (name: string): string => String(form.get(name) ?? "").trim();
     const apiKey = keySource === "env" ? { env: field("variable") } : field("key") || undefined;
-    const next = usesModel ? { baseUrl: field("baseUrl"), name: field("name"), apiKey } : null;
+    const next = usesModel
+      ? { baseUrl: field("baseUrl"), name: field("name"), apiKey, contextTokens: model?.contextTokens }
+      : null;
     try {
       await send({ type: "set_model", model: next, keepKey: keySource === "paste" && !apiKey });
       onSaved();

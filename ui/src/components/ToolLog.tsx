@@ -1,8 +1,8 @@
-import { Check, CircleHelp, LoaderCircle, Sparkles, TriangleAlert, X } from "lucide-react";
+import { Bell, Check, CircleHelp, LoaderCircle, RotateCw, Shrink, Sparkles, TriangleAlert, X } from "lucide-react";
 import { memo, type ReactElement, useEffect, useRef } from "react";
 import { formatDuration } from "../format";
 import { t } from "../strings";
-import type { Call, Turn } from "../turns";
+import type { Call, Note, Turn } from "../turns";
 import type { Thread } from "../useThread";
 
 export function ToolLog({ thread: { turns, running }, onClose }: { thread: Thread; onClose(): void }): ReactElement {
@@ -40,18 +40,34 @@ const TurnLog = memo(
         "call" in entry ? (
           <CallRow key={entry.call.seq} {...entry} running={running} />
         ) : (
-          <p className="row step" key={entry.seq}>
-            <Sparkles />
-            <span title={t.tokens}>
-              {t.modelCall} {entry.usage && `· ${entry.usage.inputTokens} → ${entry.usage.outputTokens}`}
-            </span>
-            <small>{formatDuration(entry.ms)}</small>
-          </p>
+          <NoteRow key={entry.seq} note={entry} />
         ),
       )}
     </section>
   ),
 );
+
+function NoteRow({ note }: { note: Note }): ReactElement {
+  const row = (icon: ReactElement, text: string, title?: string, ms?: number): ReactElement => (
+    <p className="row step" title={title}>
+      {icon}
+      {text}
+      {ms !== undefined && <small>{formatDuration(ms)}</small>}
+    </p>
+  );
+  switch (note.type) {
+    case "step": {
+      const tokens = note.usage ? ` · ${note.usage.inputTokens} → ${note.usage.outputTokens}` : "";
+      return row(<Sparkles />, t.modelCall + tokens, t.tokens, note.ms);
+    }
+    case "retry":
+      return row(<RotateCw />, `${t.retried} ${note.attempt} · ${note.code}`, undefined, note.waitMs);
+    case "reminder":
+      return row(<Bell />, t.reminded, note.text);
+    case "compacted":
+      return row(<Shrink />, `${t.compacted} · ${note.tokensBefore} → ${note.tokensAfter}`);
+  }
+}
 
 function CallRow({ call, result, running }: Call & { running: boolean }): ReactElement {
   const unanswered = running ? <LoaderCircle className="spin" /> : <CircleHelp />;

@@ -9,6 +9,7 @@ const CLOSING: &[u8] = b"]}";
 
 /// A request body that only grows. Each message is serialised once, so a step costs the same however long the
 /// history is, and what was sent is never edited.
+#[derive(Clone)]
 pub struct Prompt {
     model: String,
     /// A whole JSON document, shared with the request in flight.
@@ -39,6 +40,10 @@ impl Prompt {
             .expect("a message is plain JSON, written to memory");
         body.put_slice(CLOSING);
         self.body = body.freeze();
+    }
+
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.body).expect("JSON is UTF-8")
     }
 
     pub(crate) fn body(&self) -> Bytes {

@@ -1,45 +1,95 @@
 //! What the model is sent: the thread's records, as messages.
 
+mod compaction;
 mod repair;
+mod size;
+mod view;
 
 use std::collections::HashSet;
 
-use errand_model::{Call, Message, Prompt, Reply};
+pub(crate) use compaction::Pruned;
+use errand_model::{Call, Message, Model, Prompt, ToolSpec};
 pub(crate) use repair::repairs;
+use size::tokens_of;
+pub(crate) use size::{split_at_tokens, tokens_in};
+use view::{Narrator, latest_plan};
 
-use crate::journal::Record;
+use crate::journal::{Record, Step};
 
+#[derive(Default)]
 pub(crate) struct Context {
-    /// Absent when no model will read it.
-    prompt: Option<Prompt>,
+    /// The system prompt and the tools alone. Absent when no model will read them.
+    opening: Option<Prompt>,
+    opening_tokens: usize,
+    history: History,
+    narrator: Narrator,
+    /// The provider's count of a request, and our estimate of the same one.
+    counted: Option<(usize, usize)>,
     call_ids: HashSet<String>,
-    ends_with_reply: bool,
+    spill_ids: HashSet<String>,
+}
+
+#[derive(Default)]
+struct History {
+    prompt: Option<Prompt>,
+    tokens: usize,
+}
+
+impl History {
+    fn push(&mut self, message: Message) {
+        if let Some(prompt) = &mut self.prompt {
+            prompt.push(message);
+            self.tokens += tokens_of(message);
+        }
+    }
 }
 
 impl Context {
-    pub fn new(prompt: Option<Prompt>) -> Self {
-        Self { prompt, call_ids: HashSet::new(), ends_with_reply: false }
+    pub fn new(model: Option<&Model>, system: &str, tools: &[ToolSpec]) -> Self {
+        let opening = model.map(|model| model.prompt(system, tools));
+        Self { opening_tokens: opening.as_ref().map_or(0, |it| tokens_in(it.as_str())), opening, ..Self::default() }
     }
 
     pub fn prompt(&self) -> Option<&Prompt> {
-        self.prompt.as_ref()
+        self.history.prompt.as_ref()
     }
 
-    /// Live and stored records both pass through here, so a thread reads the same after a restart.
+    /// Starts again from the thread's records.
+    pub fn load(&mut self, records: &[Record]) {
+        (self.history, self.narrator) = (History { prompt: self.opening.clone(), tokens: 0 }, Narrator::default());
+        let (plan, planned_at) = latest_plan(records);
+        self.narrator.tell_all(records, &plan, planned_at, |_, message| self.history.push(message));
+        records.iter().for_each(|record| self.note_ids(record));
+    }
+
     pub fn push(&mut self, record: &Record) {
-        match record {
-            Record::Asked { query } => self.send(Message::User(query)),
-            Record::Replied { reply, .. } => {
-                self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
-                self.send(Message::Assistant(reply));
-            }
-            Record::Returned { call_id, text, .. } => self.send(Message::Tool { call_id, text }),
-            // Code wrote this answer. The model must know what the user was told.
-            Record::Answered(result) if !self.ends_with_reply => {
-                self.send(Message::Assistant(&Reply { text: result.text.clone(), ..Reply::default() }));
-            }
-            Record::Called { .. } | Record::Answered(_) | Record::Failed(_) => {}
+        if let Record::Replied { step: Some(Step { usage: Some(usage), .. }), .. } = record {
+            self.counted = Some((usage.input_tokens as usize, self.opening_tokens + self.history.tokens));
         }
+        self.note_ids(record);
+        self.narrator.tell(record, false, |message| self.history.push(message));
+    }
+
+    /// The size of the next request.
+    pub fn tokens(&self) -> usize {
+        self.tokens_with(self.history.tokens)
+    }
+
+    /// The size of a request whose history we estimate at `history` tokens. Where the provider counts more than we
+    /// do, its count corrects ours.
+    pub fn tokens_with(&self, history: usize) -> usize {
+        let estimate = self.opening_tokens + history;
+        match self.counted {
+            // Up to what it counted, in proportion. What is new since then has not been counted, so it is not scaled.
+            Some((theirs, ours)) if theirs > ours => {
+                estimate.saturating_add((theirs - ours).saturating_mul(estimate.min(ours)) / ours.max(1))
+            }
+            _ => estimate,
+        }
+    }
+
+    pub fn has_spill(&self, id: &str) -> bool {
+        self.spill_ids.contains(id)
     }
 
     /// Some servers leave ids out or repeat them, and others refuse a history in which two calls share one.
@@ -53,10 +103,14 @@ impl Context {
         }
     }
 
-    fn send(&mut self, message: Message) {
-        self.ends_with_reply = matches!(message, Message::Assistant(_));
-        if let Some(prompt) = &mut self.prompt {
-            prompt.push(message);
+    fn note_ids(&mut self, record: &Record) {
+        match record {
+            Record::Replied { reply, .. } => self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone())),
+            Record::Returned { spill, .. } => self.spill_ids.extend(spill.clone()),
+            _ => {}
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

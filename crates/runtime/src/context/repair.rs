@@ -13,7 +13,7 @@ pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Reco
             Record::Replied { reply, .. } => open.extend(reply.calls.iter().map(|call| (call.id.as_str(), false))),
             Record::Called { call_id, .. } => open.iter_mut().filter(|it| it.0 == call_id).for_each(|it| it.1 = true),
             Record::Returned { call_id, .. } => open.retain(|it| it.0 != call_id),
-            Record::Answered(_) | Record::Failed(_) => is_running = false,
+            other => is_running &= !other.is_ending(),
         }
     }
     let results = open.into_iter().map(|(call_id, started)| {
@@ -21,7 +21,8 @@ pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Reco
             true => Error::new(ErrorCode::ToolOutcomeUnknown, "Errand stopped during this call. It may have run."),
             false => Error::new(ErrorCode::ToolNotStarted, "Errand stopped before this call. It did not run."),
         };
-        Record::tool_error(call_id.into(), &error, 0)
+        let text = Record::error_text(&error);
+        Record::Returned { call_id: call_id.into(), text, code: Some(error.code), ms: 0, memo: None, spill: None }
     });
     let ending = Record::Failed(Error::new(ErrorCode::Interrupted, "Errand stopped before this task ended."));
     results.chain(is_running.then_some(ending)).collect()
@@ -38,10 +39,10 @@ mod tests {
         let calls = ["a", "b", "c"].map(|id| Call { id: id.into(), ..Call::default() }).into();
         let called = |id: &str| Record::Called { call_id: id.into(), name: "t".into(), args: ().into() };
         let mut records = vec![
-            Record::Asked { query: "q".into() },
+            Record::Asked { query: "q".into(), owner: None },
             Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None },
             called("a"),
-            Record::Returned { call_id: "a".into(), text: "ok".into(), code: None, ms: 1, memo: None },
+            Record::Returned { call_id: "a".into(), text: "ok".into(), code: None, ms: 1, memo: None, spill: None },
             called("b"),
         ];
         let added = repairs(records.iter());

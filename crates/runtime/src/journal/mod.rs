@@ -1,5 +1,6 @@
 //! Threads, as append-only lists of records in SQLite. The model's history and the screen are both read from here.
 
+mod owner;
 mod record;
 mod schema;
 mod writer;
@@ -9,13 +10,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Result};
-pub(crate) use record::{Entry, Record, Step};
-use rusqlite::{Connection, params};
+use owner::Owner;
+pub(crate) use record::{Compaction, Entry, Record, Step};
+use rusqlite::{Connection, TransactionBehavior, params};
 use serde::Serialize;
 use tokio::sync::{Mutex, mpsc, oneshot};
 use ts_rs::TS;
 use writer::Append;
-pub(crate) use writer::Row;
+pub(crate) use writer::{Durability, Row};
 
 /// How long another process may hold the file before we give up.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -27,7 +29,7 @@ pub struct ThreadKey {
 }
 
 impl ThreadKey {
-    fn owner(&self) -> &str {
+    fn user_column(&self) -> &str {
         self.user.as_deref().unwrap_or_default()
     }
 }
@@ -43,23 +45,25 @@ pub struct ThreadSummary {
 }
 
 pub(crate) struct Journal {
+    pub owner: Owner,
     database: Database,
     appends: mpsc::UnboundedSender<Append>,
 }
 
 impl Journal {
-    pub async fn open(path: PathBuf) -> Result<Self> {
-        let connection = tokio::task::spawn_blocking(move || schema::open(&path)).await.map_err(|_| closed())??;
+    pub async fn open(folder: PathBuf) -> Result<Self> {
+        let open = move || Ok((schema::open(&folder.join("journal.db"))?, Owner::register(folder.join("owners"))?));
+        let (connection, owner) = tokio::task::spawn_blocking(open).await.map_err(|_| closed())??;
         let database = Database(Arc::new(Mutex::new(Some(connection))));
         let (appends, queue) = mpsc::unbounded_channel();
         tokio::spawn(writer::run(database.clone(), queue));
-        Ok(Self { database, appends })
+        Ok(Self { owner, database, appends })
     }
 
-    /// Writes all of `rows` or none. Once it returns, they survive a crash of the process.
-    pub async fn append(&self, thread: &ThreadKey, rows: Vec<Row>) -> Result<()> {
+    /// Writes all of `rows` or none.
+    pub async fn append(&self, thread: &ThreadKey, rows: Vec<Row>, durability: Durability) -> Result<()> {
         let (committed, outcome) = oneshot::channel();
-        self.appends.send(Append { thread: thread.clone(), rows, committed }).map_err(|_| closed())?;
+        self.appends.send(Append { thread: thread.clone(), rows, durability, committed }).map_err(|_| closed())?;
         outcome.await.map_err(|_| closed())?
     }
 
@@ -68,7 +72,7 @@ impl Journal {
         let exists = |connection: &mut Connection| {
             connection
                 .prepare_cached("SELECT 1 FROM threads WHERE user = ? AND id = ?")?
-                .exists(params![thread.owner(), thread.id])
+                .exists(params![thread.user_column(), thread.id])
         };
         if let Some(Ok(false)) = self.database.in_place(exists).await {
             return Ok(Vec::new());
@@ -77,7 +81,7 @@ impl Journal {
         let read = move |connection: &mut Connection| {
             connection
                 .prepare_cached("SELECT seq, at, body FROM records WHERE user = ? AND thread = ? ORDER BY position")?
-                .query_map(params![thread.owner(), thread.id], |row| {
+                .query_map(params![thread.user_column(), thread.id], |row| {
                     let record = serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(|error| {
                         rusqlite::Error::FromSqlConversionFailure(2, rusqlite::types::Type::Text, error.into())
                     })?;
@@ -102,11 +106,38 @@ impl Journal {
         self.database.blocking(list).await
     }
 
+    /// Removes a thread that has exactly `records` records, and overwrites what it held.
+    pub async fn delete(&self, thread: &ThreadKey, records: usize) -> Result<()> {
+        let thread = thread.clone();
+        let delete = move |connection: &mut Connection| {
+            connection.pragma_update(None, "secure_delete", true)?;
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let key = params![thread.user_column(), thread.id];
+            if transaction.execute("DELETE FROM records WHERE user = ? AND thread = ?", key)? != records {
+                return Ok(false);
+            }
+            transaction.execute("DELETE FROM threads WHERE user = ? AND id = ?", key)?;
+            transaction.commit()?;
+            connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map(|()| true)
+        };
+        if self.database.blocking(delete).await? { Ok(()) } else { Err(thread_busy()) }
+    }
+
+    /// Reads the whole file, and fails if any of it is damaged.
+    pub async fn check(&self) -> Result<()> {
+        let check = |connection: &mut Connection| connection.pragma_query_value(None, "quick_check", |row| row.get(0));
+        match self.database.blocking::<String>(check).await?.as_str() {
+            "ok" => Ok(()),
+            damage => Err(Error::new(ErrorCode::Storage, format!("The journal is damaged: {damage}"))),
+        }
+    }
+
     /// Lets go of the file. Later calls fail with `CLOSED`.
     pub async fn close(&self) {
         let connection = self.database.0.lock().await.take();
         // Closing makes a last checkpoint.
         let _ = tokio::task::spawn_blocking(move || drop(connection)).await;
+        self.owner.resign();
     }
 }
 
@@ -126,7 +157,7 @@ impl Database {
     ) -> Result<T> {
         let mut connection = self.0.clone().lock_owned().await;
         let done = tokio::task::spawn_blocking(move || connection.as_mut().map(work)).await;
-        done.ok().flatten().ok_or_else(closed)?.map_err(|error| storage_error("read the journal", &error))
+        done.ok().flatten().ok_or_else(closed)?.map_err(|error| storage_error("use the journal", &error))
     }
 }
 
@@ -136,6 +167,10 @@ fn is_busy(error: &rusqlite::Error) -> bool {
 
 fn storage_error(action: &str, error: &rusqlite::Error) -> Error {
     Error::new(ErrorCode::Storage, format!("Could not {action}.")).caused_by(error)
+}
+
+pub(crate) fn thread_busy() -> Error {
+    Error::new(ErrorCode::ThreadBusy, "Another task is running in this thread, perhaps in another process.")
 }
 
 fn closed() -> Error {

@@ -43,6 +43,8 @@ fn connect(path: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, us
     // A commit survives a crash of the process without waiting for the disk. The writer makes the checkpoints.
     connection
         .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0")?;
+    // On macOS, only this reaches the disk itself.
+    connection.pragma_update(None, "fullfsync", true)?;
     if found < migrations.len() {
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         // Another process may have migrated it while we waited for the lock.

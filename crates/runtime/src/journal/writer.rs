@@ -5,11 +5,11 @@
 
 use std::time::Duration;
 
-use errand_net::{Error, ErrorCode, Result};
+use errand_net::Result;
 use rusqlite::{Connection, TransactionBehavior, params};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Database, LOCK_WAIT, ThreadKey, is_busy, storage_error};
+use super::{Database, LOCK_WAIT, ThreadKey, is_busy, storage_error, thread_busy};
 
 const MAX_GROUP: usize = 256;
 /// Roughly how much the write-ahead log grows between checkpoints.
@@ -26,9 +26,18 @@ pub(crate) struct Row {
     pub title: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Durability {
+    /// It survives a crash of the process.
+    Committed,
+    /// It survives a power cut too, and so does all that came before it.
+    OnDisk,
+}
+
 pub(super) struct Append {
     pub thread: ThreadKey,
     pub rows: Vec<Row>,
+    pub durability: Durability,
     pub committed: oneshot::Sender<Result<()>>,
 }
 
@@ -37,20 +46,22 @@ pub(super) async fn run(database: Database, mut appends: mpsc::UnboundedReceiver
     let mut logged = 0;
     while appends.recv_many(&mut group, MAX_GROUP).await > 0 {
         logged += COMMIT_OVERHEAD_BYTES + group.iter().flat_map(|it| &it.rows).map(|row| row.body.len()).sum::<usize>();
-        let attempt = database.in_place(|connection| commit(connection, &group, Duration::ZERO)).await;
-        match attempt {
-            Some(Err(error)) if is_busy(&error) => {
-                let mut group = std::mem::take(&mut group);
-                let patiently = move |connection: &mut Connection| {
-                    let outcomes = commit(connection, &group, LOCK_WAIT);
-                    acknowledge(&mut group, outcomes);
-                    Ok(())
-                };
-                // If this cannot run, dropping the group tells its tasks.
-                let _ = database.blocking(patiently).await;
-            }
-            Some(outcomes) => acknowledge(&mut group, outcomes),
-            None => group.clear(),
+        let must_sync = group.iter().any(|append| append.durability == Durability::OnDisk);
+        let quickly = |connection: &mut Connection| commit(connection, &group, Duration::ZERO);
+        let attempt = if must_sync { None } else { database.in_place(quickly).await };
+        if let Some(written) = attempt.filter(|written| !written.as_ref().is_err_and(is_busy)) {
+            acknowledge(&mut group, written);
+        } else {
+            let mut group = std::mem::take(&mut group);
+            let patiently = move |connection: &mut Connection| {
+                let synchronous =
+                    connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" });
+                let written = synchronous.and_then(|()| commit(connection, &group, LOCK_WAIT));
+                acknowledge(&mut group, written);
+                connection.pragma_update(None, "synchronous", "NORMAL")
+            };
+            // If this cannot run, dropping the group tells its tasks.
+            let _ = database.blocking(patiently).await;
         }
         if logged > CHECKPOINT_BYTES {
             logged = 0;
@@ -76,7 +87,7 @@ fn insert(connection: &Connection, Append { thread, rows, .. }: &Append) -> rusq
     let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)")?;
     for row in rows {
         // Positions have no gaps, so only the first row can collide, and nothing is half written.
-        if insert.execute(params![thread.owner(), thread.id, row.position, row.seq, row.at, row.body])? == 0 {
+        if insert.execute(params![thread.user_column(), thread.id, row.position, row.seq, row.at, row.body])? == 0 {
             return Ok(false);
         }
         if let Some(title) = &row.title {
@@ -84,7 +95,7 @@ fn insert(connection: &Connection, Append { thread, rows, .. }: &Append) -> rusq
                 .prepare_cached(
                     "INSERT INTO threads VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET updated_at = ?4",
                 )?
-                .execute(params![thread.owner(), thread.id, title, row.at])?;
+                .execute(params![thread.user_column(), thread.id, title, row.at])?;
         }
     }
     Ok(true)
@@ -94,7 +105,7 @@ fn acknowledge(group: &mut Vec<Append>, written: rusqlite::Result<Vec<bool>>) {
     for (index, append) in group.drain(..).enumerate() {
         let _ = append.committed.send(match &written {
             Ok(written) if written[index] => Ok(()),
-            Ok(_) => Err(Error::new(ErrorCode::ThreadBusy, "Another process has taken this thread over.")),
+            Ok(_) => Err(thread_busy()),
             Err(error) => Err(storage_error("write to the journal", error)),
         });
     }

@@ -1,23 +1,26 @@
 //! The agent loop: ask the model, run its calls, and repeat until there is an answer.
 
+mod ask;
+mod compact;
 mod recorder;
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use errand_model::{Call, Completion, Model, Reply};
+use errand_model::{Call, Model, Reply};
 use errand_net::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
 pub(crate) use recorder::Recorder;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::journal::{Record, Step};
+use crate::context::Context;
+use crate::journal::Record;
 use crate::limits::millis;
 use crate::runtime::Shared;
-use crate::tools::Pipeline;
-use crate::{Answer, FallbackReason, Outcome, Plan, Task, TaskResult, Turn, TurnContext};
+use crate::tools::{Pipeline, Repeats};
+use crate::{Answer, FallbackReason, Outcome, Plan, Scope, Task, TaskResult, Turn, TurnContext};
 
 /// Takes a task from its question to its `done` event.
 pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, replaced: Option<Arc<Task>>) {
@@ -25,15 +28,32 @@ pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, replaced: Option<A
         let _ = replaced.result().await;
     }
     let model = shared.model.lock().clone();
-    let prompt = model.as_ref().map(|model| model.prompt(&shared.system, shared.toolbox.specs()));
-    let mut recorder = Recorder::new(shared.clone(), task.clone(), prompt);
-    let stop = task.cancelled.child_token();
-    let run = Run { shared: &shared, task: &task, model, stop: &stop, recorder: &mut recorder, turn: None };
+    let context = Context::new(model.as_deref(), &shared.system, shared.toolbox.specs());
+    let mut recorder = Recorder::new(shared.clone(), task.clone(), context);
+    let (stop, scope) = (task.cancelled.child_token(), Scope::default());
+    let window = model.as_ref().map_or(0, |model| model.settings().window());
+    let run = Run {
+        shared: &shared,
+        task: &task,
+        model,
+        window,
+        stop: &stop,
+        scope: &scope,
+        recorder: &mut recorder,
+        turn: None,
+    };
     let outcome = tokio::select! {
         biased;
         outcome = catch_panic(ErrorCode::Internal, run.answer()) => outcome,
         never = stop_at_time_limit(&shared, &stop) => match never {},
     };
+    scope.end().await;
+    match &outcome {
+        Err(error) if error.code != ErrorCode::Cancelled => {
+            tracing::warn!(thread = task.thread_id(), code = %error.code, %error, "a task failed");
+        }
+        _ => tracing::info!(thread = task.thread_id(), cancelled = outcome.is_err(), "a task ended"),
+    }
     // The thread is free before `done` is heard, so that asking again at once starts a new task.
     task.settle(recorder.end(outcome, || shared.roster.lock().release(&task)).await);
 }
@@ -48,6 +68,9 @@ struct Run<'a> {
     shared: &'a Shared,
     task: &'a Task,
     model: Option<Arc<Model>>,
+    /// The model's window, in tokens. It shrinks if the provider says that it is smaller.
+    window: usize,
+    scope: &'a Scope,
     /// Fires when the task is cancelled or runs out of time.
     stop: &'a CancellationToken,
     recorder: &'a mut Recorder,
@@ -61,10 +84,13 @@ impl Run<'_> {
             let context = TurnContext { query: self.task.query.clone(), memos, has_model: self.model.is_some() };
             self.turn = Some(toolkit.begin(context).await?);
         }
-        let mut called = BTreeMap::new();
+        let redactor = self.model.as_deref().map(Model::redactor).unwrap_or_default();
+        let (mut called, mut repeats) = (BTreeMap::new(), Repeats::default());
         for _ in 0..self.shared.limits.steps.get() {
-            let stop = self.stop;
-            let Some(reply) = stop.run_until_cancelled(self.next_reply()).await.transpose()? else { break };
+            let reply = match self.next_reply().await {
+                Err(error) if error.code == ErrorCode::Cancelled => break,
+                reply => reply?,
+            };
             if reply.calls.is_empty() {
                 return Ok(match self.turn.as_ref().and_then(|turn| turn.conclude()) {
                     Some(answer) => self.announce(answer, None),
@@ -73,8 +99,16 @@ impl Run<'_> {
             }
             reply.calls.iter().for_each(|call| *called.entry(call.name.clone()).or_insert(0) += 1);
 
-            let (toolbox, turn, thread) = (&self.shared.toolbox, self.turn.as_ref(), &self.task.thread);
-            let failure = Pipeline { toolbox, turn, thread, stop }.run(reply.calls, self.recorder).await?;
+            let Self { shared, stop, scope, .. } = self;
+            let pipeline = Pipeline {
+                shared,
+                turn: self.turn.as_ref(),
+                thread: &self.task.thread,
+                stop,
+                scope,
+                redactor: &redactor,
+            };
+            let failure = pipeline.run(reply.calls, self.recorder, &mut repeats).await?;
             // A model reads a tool's error and works around it. Rules cannot, and must not take it for "nothing found".
             if let Some(error) = failure.filter(|_| self.model.is_none() && !stop.is_cancelled()) {
                 return Err(error);
@@ -84,7 +118,7 @@ impl Run<'_> {
             }
         }
         if self.task.cancelled.is_cancelled() {
-            return Err(Error::new(ErrorCode::Cancelled, "The task was cancelled."));
+            return Err(ask::stopped());
         }
         let reason = if self.stop.is_cancelled() { FallbackReason::TimeLimit } else { FallbackReason::StepLimit };
         let answer = self.turn.as_ref().map_or_else(|| plain_fallback(reason, &called), |turn| turn.fallback(reason));
@@ -93,26 +127,24 @@ impl Run<'_> {
 
     /// Asks the model, or with none the toolkit's rules, and stages the reply.
     async fn next_reply(&mut self) -> Result<Reply> {
-        let Recorder { context, voice, .. } = self.recorder;
-        let (mut reply, step) = match (self.model.as_ref().zip(context.prompt()), &self.turn) {
-            (Some((model, prompt)), _) => {
-                let (started, idle) = (Instant::now(), millis(self.shared.limits.model_idle_ms));
-                let Completion { reply, usage } = model.complete(prompt, idle, |text| voice.say(text)).await?;
-                (reply, Some(Step { usage, ms: elapsed_ms(started) }))
-            }
+        if self.stop.is_cancelled() {
+            return Err(ask::stopped());
+        }
+        let (mut reply, step) = match (self.model.clone(), &self.turn) {
+            (Some(model), _) => self.ask_within_window(&model).await.map(|(reply, step)| (reply, Some(step)))?,
             (None, Some(turn)) => match turn.plan() {
                 Plan::Call { name, args } => {
                     let call = Call { name: name.into(), arguments: args.to_string(), ..Call::default() };
                     (Reply { calls: vec![call], ..Reply::default() }, None)
                 }
                 Plan::Say(text) => {
-                    voice.say(&text);
+                    self.recorder.voice.say(&text);
                     (Reply { text, ..Reply::default() }, None)
                 }
             },
             (None, None) => unreachable!("a runtime has a model or a toolkit"),
         };
-        context.make_ids_unique(&mut reply.calls);
+        self.recorder.context.make_ids_unique(&mut reply.calls);
         self.recorder.stage(Record::Replied { reply: reply.clone(), step });
         Ok(reply)
     }

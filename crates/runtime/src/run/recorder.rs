@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use errand_model::Prompt;
 use errand_net::Result;
 use serde_json::Value;
 
 use crate::context::{Context, repairs};
-use crate::journal::{Record, Row};
+use crate::event::notify;
+use crate::journal::{Durability, Record, Row};
 use crate::runtime::Shared;
 use crate::{Event, EventKind, Task, TaskResult};
 
@@ -32,38 +32,51 @@ pub(crate) struct Voice {
 }
 
 impl Recorder {
-    pub fn new(shared: Arc<Shared>, task: Arc<Task>, prompt: Option<Prompt>) -> Self {
+    pub fn new(shared: Arc<Shared>, task: Arc<Task>, context: Context) -> Self {
         let voice = Voice { shared, task, seq: 0, held: Vec::new() };
-        Self { context: Context::new(prompt), voice, position: 0, staged: Vec::new(), is_on_record: false }
+        Self { context, voice, position: 0, staged: Vec::new(), is_on_record: false }
     }
 
     /// Reads the thread, closes whatever a crash left open, and records the question. Returns the toolkit's memos.
     pub async fn begin(&mut self) -> Result<Vec<Value>> {
-        let entries = self.voice.shared.journal.read(&self.voice.task.thread).await?;
+        let journal = &self.voice.shared.journal;
+        let entries = journal.read(&self.voice.task.thread).await?;
         self.position = entries.len();
         self.voice.seq = entries.last().map_or(0, |entry| entry.seq);
-        let repairs = repairs(entries.iter().map(|entry| &entry.record));
-        let mut memos = Vec::new();
-        for entry in entries {
-            self.context.push(&entry.record);
-            if let Record::Returned { memo: Some(memo), .. } = entry.record {
-                memos.push(memo);
-            }
+        let records: Vec<_> = entries.into_iter().map(|entry| entry.record).collect();
+        journal.owner.check_free(&records)?;
+        let owner = Some(journal.owner.id.clone());
+
+        self.context.load(&records);
+        let repairs = repairs(records.iter());
+        if !repairs.is_empty() {
+            tracing::warn!(thread = self.voice.task.thread_id(), "closed a task that was interrupted");
         }
         repairs.into_iter().for_each(|record| self.stage(record));
         // Those events belong to the task that crashed.
         self.voice.held.clear();
-        self.stage(Record::Asked { query: self.voice.task.query.clone() });
+        self.stage(Record::Asked { query: self.voice.task.query.clone(), owner });
         self.commit().await?;
         self.is_on_record = true;
-        Ok(memos)
+        let memos = records.into_iter().filter_map(|record| match record {
+            Record::Returned { memo, .. } => memo,
+            _ => None,
+        });
+        Ok(memos.collect())
+    }
+
+    /// The whole thread, as the journal has it.
+    pub async fn records(&mut self) -> Result<Vec<Record>> {
+        self.commit().await?;
+        let entries = self.voice.shared.journal.read(&self.voice.task.thread).await?;
+        Ok(entries.into_iter().map(|entry| entry.record).collect())
     }
 
     pub fn stage(&mut self, record: Record) {
         self.context.push(&record);
         let (seq, at) = self.voice.hold(record.event());
         let title = match &record {
-            Record::Asked { query } => Some(query.trim().chars().take(TITLE_CHARS).collect()),
+            Record::Asked { query, .. } => Some(query.trim().chars().take(TITLE_CHARS).collect()),
             _ => None,
         };
         let body = serde_json::to_string(&record).expect("a record is plain JSON");
@@ -71,16 +84,23 @@ impl Recorder {
     }
 
     pub async fn commit(&mut self) -> Result<()> {
-        self.store().await?;
+        self.commit_with(Durability::Committed).await
+    }
+
+    pub async fn commit_with(&mut self, durability: Durability) -> Result<()> {
+        self.store(durability).await?;
         self.voice.release();
         Ok(())
     }
 
     /// Stores the ending and emits `done`, after `before_done`. An answer that could not be stored is a failure.
     pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce()) -> Result<TaskResult> {
+        if !self.is_on_record {
+            self.voice.hold(Some(EventKind::Started { query: self.voice.task.query.clone() }));
+        }
         self.stage(outcome.clone().map_or_else(Record::Failed, Record::Answered));
         // With no question on record there is nothing to end, and the thread may not even have been read.
-        let stored = if self.is_on_record { self.store().await } else { Ok(()) };
+        let stored = if self.is_on_record { self.store(Durability::Committed).await } else { Ok(()) };
         let outcome = match (outcome, stored) {
             (outcome, Ok(())) => outcome,
             (outcome, Err(unstored)) => {
@@ -94,10 +114,10 @@ impl Recorder {
         outcome
     }
 
-    async fn store(&mut self) -> Result<()> {
+    async fn store(&mut self, durability: Durability) -> Result<()> {
         let rows = std::mem::take(&mut self.staged);
         let count = rows.len();
-        let stored = self.voice.shared.journal.append(&self.voice.task.thread, rows).await;
+        let stored = self.voice.shared.journal.append(&self.voice.task.thread, rows, durability).await;
         match stored {
             Ok(()) => self.position += count,
             Err(_) => self.voice.held.clear(),
@@ -126,7 +146,7 @@ impl Voice {
 
     fn release(&mut self) {
         for event in self.held.drain(..) {
-            self.shared.observers.lock().retain_mut(|observer| observer(&event));
+            self.shared.observers.lock().retain_mut(|observer| notify(observer, &event));
             self.task.emit(event);
         }
     }

@@ -1,6 +1,9 @@
 //! Tools, and the pipeline that every call passes through.
 
+mod invocation;
 mod pipeline;
+mod repeats;
+mod spill;
 mod toolbox;
 
 use std::num::NonZeroU32;
@@ -8,13 +11,14 @@ use std::sync::Arc;
 
 use errand_net::Result;
 use futures_util::future::BoxFuture;
+pub use invocation::{Dispatch, Invocation, Scope};
 pub(crate) use pipeline::Pipeline;
+pub(crate) use repeats::Repeats;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub(crate) use spill::Spills;
 pub(crate) use toolbox::Toolbox;
 use ts_rs::TS;
-
-use crate::ThreadKey;
 
 /// Reads of one step run side by side. A write runs alone, after the calls before it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -48,12 +52,6 @@ pub type Execute = Arc<dyn Fn(Invocation) -> BoxFuture<'static, Result<Output>> 
 pub struct Tool {
     pub definition: ToolDefinition,
     pub execute: Execute,
-}
-
-pub struct Invocation {
-    pub args: Value,
-    pub call_id: String,
-    pub thread: ThreadKey,
 }
 
 pub struct Output {

@@ -1,129 +1,162 @@
 //! One step's calls. The order of the guards is the order of this code:
 //!
-//! allow-list → arguments → journal → cancelled? → run (deadline, panic) → journal
+//! allow-list → arguments → breaker → journal → cancelled? → run (deadline, panic) → remove secrets → cut and spill
+//! → journal → our reminders
 
 use std::sync::Arc;
 
+use errand_guard::Redactor;
 use errand_model::Call;
-use errand_net::{Error, ErrorCode, Result};
+use errand_net::{Error, ErrorCode, Permit, Result};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::toolbox::Callable;
-use super::{Effect, Invocation, Output, Toolbox};
-use crate::journal::Record;
+use super::toolbox::{Body, Callable};
+use super::{Dispatch, Effect, Invocation, Output, Repeats, Scope};
+use crate::context::Context;
+use crate::journal::{Durability, Record};
 use crate::run::{Recorder, catch_panic, elapsed_ms};
+use crate::runtime::Shared;
 use crate::{ThreadKey, Turn};
 
 pub(crate) struct Pipeline<'a> {
-    pub toolbox: &'a Toolbox,
+    pub shared: &'a Shared,
     pub turn: Option<&'a Arc<dyn Turn>>,
     pub thread: &'a ThreadKey,
     pub stop: &'a CancellationToken,
+    pub scope: &'a Scope,
+    pub redactor: &'a Redactor,
 }
 
 /// A call that has been through the gates.
 struct Prepared<'a> {
     call: Call,
     args: Value,
-    verdict: Result<&'a Callable>,
+    verdict: Result<(&'a Callable, Permit<'a>)>,
 }
 
 impl<'a> Pipeline<'a> {
-    /// Gives every call exactly one result, in the model's order, and returns the first call's error if there
-    /// was one. It fails itself only if the journal does.
-    pub async fn run(&self, calls: Vec<Call>, recorder: &mut Recorder) -> Result<Option<Error>> {
-        let mut failure = None;
-        let mut calls = calls.into_iter().map(|call| self.prepare(call)).peekable();
+    /// Gives every call exactly one result, in the model's order, and returns the first call's error if there was
+    /// one. It fails itself only if the journal does.
+    pub async fn run(&self, calls: Vec<Call>, recorder: &mut Recorder, repeats: &mut Repeats) -> Result<Option<Error>> {
+        let (mut failure, mut reminder) = (None, None);
+        let mut calls = calls.into_iter().peekable();
         while let Some(first) = calls.next() {
-            let mut batch = vec![first];
-            while !batch[0].writes()
-                && let Some(read) = calls.next_if(|next| !next.writes())
-            {
-                batch.push(read);
-            }
+            let writes = self.writes(&first);
+            let reads = std::iter::from_fn(|| calls.next_if(|next| !writes && !self.writes(next)));
+            let batch: Vec<_> =
+                [first].into_iter().chain(reads).map(|call| self.prepare(call, &recorder.context)).collect();
+
             for Prepared { call, args, .. } in &batch {
+                reminder = repeats.note(&call.name, args).or(reminder);
                 recorder.stage(Record::Called {
                     call_id: call.id.clone(),
                     name: call.name.clone(),
                     args: args.clone(),
                 });
             }
-            recorder.commit().await?;
+            // Not even a power cut may make us forget a write, or the model could be led to repeat it.
+            recorder.commit_with(if writes { Durability::OnDisk } else { Durability::Committed }).await?;
 
             let mut running: FuturesOrdered<_> = batch.into_iter().map(|prepared| self.settle(prepared)).collect();
-            while let Some((call_id, outcome, ms)) = running.next().await {
-                recorder.stage(match outcome {
-                    Ok(Output { text, memo }) => Record::Returned { call_id, text, code: None, ms, memo },
-                    Err(error) => {
-                        let record = Record::tool_error(call_id, &error, ms);
-                        failure.get_or_insert(error);
-                        record
-                    }
-                });
+            while let Some((returned, error)) = running.next().await {
+                failure = failure.or(error);
+                recorder.stage(returned);
                 recorder.commit().await?;
             }
+        }
+        if let Some(text) = reminder {
+            recorder.stage(Record::Reminded { text });
+            recorder.commit().await?;
         }
         Ok(failure)
     }
 
+    fn writes(&self, call: &Call) -> bool {
+        self.shared.toolbox.allow(&call.name).is_ok_and(|tool| tool.effect == Effect::Write)
+    }
+
     /// The gates before the journal.
-    fn prepare(&self, call: Call) -> Prepared<'a> {
+    fn prepare(&self, call: Call, context: &Context) -> Prepared<'a> {
         // A tool with no parameters is often called with no text at all.
         let parsed =
             if call.arguments.trim().is_empty() { Ok(json!({})) } else { serde_json::from_str(&call.arguments) };
-        let verdict = self.toolbox.allow(&call.name).and_then(|tool| {
-            let args = parsed.as_ref().map_err(|error| {
-                Error::new(ErrorCode::InvalidArguments, "The arguments are not valid JSON.").caused_by(error)
-            })?;
+        let invalid = |message| Error::new(ErrorCode::InvalidArguments, message);
+        let verdict = self.shared.toolbox.allow(&call.name).and_then(|tool| {
+            let args =
+                parsed.as_ref().map_err(|error| invalid("The arguments are not valid JSON.").caused_by(error))?;
             tool.validate(args)?;
-            Ok(tool)
+            // The id becomes a file's name, so it must be one that we gave to this very thread.
+            if matches!(tool.body, Body::Pager) && !args["id"].as_str().is_some_and(|id| context.has_spill(id)) {
+                return Err(invalid("No result in this thread was cut under that id."));
+            }
+            Ok((tool, tool.breaker.admit(Instant::now().into_std())?))
         });
         Prepared { args: parsed.unwrap_or_else(|_| call.arguments.as_str().into()), call, verdict }
     }
 
-    /// Runs the call if it passed the gates. Returns its id, what came of it and the milliseconds that it took.
-    async fn settle(&self, Prepared { call, args, verdict }: Prepared<'a>) -> (String, Result<Output>, u64) {
+    /// Runs the call if it passed the gates, and makes what came of it fit for the model to read.
+    async fn settle(&self, Prepared { call, args, verdict }: Prepared<'a>) -> (Record, Option<Error>) {
         let started = Instant::now();
-        let outcome = match verdict {
-            Ok(tool) => self.execute(tool, &call, args).await,
-            Err(refusal) => Err(refusal),
+        let outcome = async {
+            let (tool, permit) = verdict?;
+            let outcome = self.execute(tool, &call, args).await;
+            if !self.stop.is_cancelled() {
+                permit.settle(&outcome, Instant::now().into_std());
+            }
+            outcome
         };
-        (call.id, outcome, elapsed_ms(started))
+        let (Output { mut text, memo }, error) = match outcome.await {
+            Ok(output) => (output, None),
+            Err(error) => (Record::error_text(&error).into(), Some(error)),
+        };
+        let (ms, code) = (elapsed_ms(started), error.as_ref().map(|error| error.code));
+        tracing::debug!(thread = &*self.thread.id, tool = call.name, ?code, ms, "a call returned");
+
+        self.redactor.redact(&mut text);
+        let (text, spill) = self.shared.spills.cut(text).await;
+        (Record::Returned { call_id: call.id, text, code, ms, memo, spill }, error)
     }
 
     async fn execute(&self, tool: &Callable, call: &Call, args: Value) -> Result<Output> {
+        let never_ran = || Error::new(ErrorCode::ToolAbortedBeforeDispatch, "The task stopped. This call did not run.");
         if self.stop.is_cancelled() {
-            return Err(Error::new(ErrorCode::ToolAbortedBeforeDispatch, "The task stopped. This call did not run."));
+            return Err(never_ran());
         }
+        let dispatch = Arc::new(Dispatch::new(self.stop.clone()));
         let body = catch_panic(ErrorCode::ToolFailed, async {
-            match (&tool.execute, self.turn) {
-                (Some(execute), _) => {
-                    execute(Invocation { args, call_id: call.id.clone(), thread: self.thread.clone() }).await
+            match (&tool.body, self.turn) {
+                (Body::Host(execute), _) => {
+                    let (call_id, thread, scope) = (call.id.clone(), self.thread.clone(), self.scope.clone());
+                    execute(Invocation { args, call_id, thread, scope, dispatch: dispatch.clone() }).await
                 }
-                (None, Some(turn)) => turn.clone().call(&call.name, args).await,
-                (None, None) => unreachable!("a toolkit's tools come with its turn"),
+                (Body::Pager, _) => {
+                    let (id, offset) =
+                        (args["id"].as_str().unwrap_or_default(), args["offset"].as_f64().unwrap_or(0.0));
+                    self.shared.spills.page(id.into(), offset as u64).await.map(Into::into)
+                }
+                (Body::Toolkit, Some(turn)) => turn.clone().call(&call.name, args).await,
+                (Body::Toolkit, None) => unreachable!("a toolkit's tools come with its turn"),
             }
         });
+        let given_up = |code, why: &str| match dispatch.withdraw() {
+            true => Error::new(code, format!("{why} The tool had not started.")),
+            false => Error::new(code, format!("{why} The tool may still be running, and may have had an effect.")),
+        };
         tokio::select! {
-            // A result that is already there wins, so finished work is never reported as lost.
+            // A result that is already there wins, so finished work is never reported as lost. A cancellation wins
+            // over a deadline.
             biased;
-            outcome = timeout(tool.timeout, body) => outcome.unwrap_or_else(|_| {
-                let message = format!("No result after {} ms. The tool may still be running.", tool.timeout.as_millis());
-                Err(Error::new(ErrorCode::ToolTimeout, message))
-            }),
+            outcome = body => outcome,
             () = self.stop.cancelled() => {
-                Err(Error::new(ErrorCode::ToolAborted, "The task stopped during this call. It may have had an effect."))
+                Err(if dispatch.withdraw() { never_ran() } else { given_up(ErrorCode::ToolAborted, "The task stopped.") })
+            }
+            () = sleep(tool.timeout) => {
+                Err(given_up(ErrorCode::ToolTimeout, &format!("No result after {} ms.", tool.timeout.as_millis())))
             }
         }
-    }
-}
-
-impl Prepared<'_> {
-    fn writes(&self) -> bool {
-        self.verdict.as_ref().is_ok_and(|tool| tool.effect == Effect::Write)
     }
 }

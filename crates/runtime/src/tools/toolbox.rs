@@ -2,11 +2,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use errand_model::ToolSpec;
-use errand_net::{Error, ErrorCode, Result};
+use errand_net::{Breaker, Error, ErrorCode, Result};
 use jsonschema::Validator;
 use serde_json::Value;
 
-use super::{Effect, Execute, Tool, ToolDefinition};
+use super::{Effect, Execute, Tool, ToolDefinition, spill};
 use crate::Limits;
 use crate::limits::millis;
 
@@ -21,32 +21,57 @@ pub(crate) struct Toolbox {
 pub(super) struct Callable {
     pub effect: Effect,
     pub timeout: Duration,
-    /// Absent for the toolkit's tools, which its turn runs.
-    pub execute: Option<Execute>,
+    pub body: Body,
+    pub breaker: Breaker,
     validator: Validator,
+}
+
+pub(super) enum Body {
+    Host(Execute),
+    /// The toolkit's turn runs it.
+    Toolkit,
+    Pager,
+}
+
+impl ToolDefinition {
+    /// Fails if no model could be given this tool.
+    pub fn check(&self) -> Result<()> {
+        self.validator().map(drop)
+    }
+
+    fn validator(&self) -> Result<Validator> {
+        let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+        if !(1..=64).contains(&self.name.len()) || !self.name.bytes().all(is_name_byte) {
+            return Err(self.invalid("needs a name of 1 to 64 letters, digits, _ or -"));
+        }
+        if !self.parameters.is_object() {
+            return Err(self.invalid("needs a JSON Schema object as its parameters"));
+        }
+        jsonschema::validator_for(&self.parameters)
+            .map_err(|error| self.invalid(&format!("has an invalid schema: {error}")))
+    }
+
+    fn invalid(&self, fault: &str) -> Error {
+        Error::new(ErrorCode::InvalidOptions, format!("The tool {:?} {fault}.", self.name))
+    }
 }
 
 impl Toolbox {
     pub fn new(toolkit: Vec<ToolDefinition>, host: Vec<Tool>, limits: &Limits) -> Result<Self> {
         let mut toolbox = Self { specs: Vec::new(), by_name: HashMap::new() };
-        let host = host.into_iter().map(|tool| (tool.definition, Some(tool.execute)));
-        for (definition, execute) in toolkit.into_iter().map(|definition| (definition, None)).chain(host) {
+        // Any result may need paging, and adding a tool later would spoil the cached prompt.
+        let pager = (!toolkit.is_empty() || !host.is_empty()).then(|| (spill::pager(), Body::Pager));
+        let toolkit = toolkit.into_iter().map(|definition| (definition, Body::Toolkit));
+        let host = host.into_iter().map(|tool| (tool.definition, Body::Host(tool.execute)));
+        for (definition, body) in toolkit.chain(host).chain(pager) {
+            if toolbox.by_name.contains_key(&definition.name) {
+                return Err(definition.invalid("is defined twice"));
+            }
+            let validator = definition.validator()?;
             let ToolDefinition { name, description, parameters, effect, timeout_ms } = definition;
-            let invalid = |fault: &str| Error::new(ErrorCode::InvalidOptions, format!("The tool {name:?} {fault}."));
-            let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-            if !(1..=64).contains(&name.len()) || !name.bytes().all(is_name_byte) {
-                return Err(invalid("needs a name of 1 to 64 letters, digits, _ or -"));
-            }
-            if !parameters.is_object() {
-                return Err(invalid("needs a JSON Schema object as its parameters"));
-            }
-            let validator = jsonschema::validator_for(&parameters)
-                .map_err(|error| invalid(&format!("has an invalid schema: {error}")))?;
-            let callable =
-                Callable { effect, timeout: millis(timeout_ms.unwrap_or(limits.tool_ms)), execute, validator };
-            if toolbox.by_name.insert(name.clone(), callable).is_some() {
-                return Err(invalid("is defined twice"));
-            }
+            let (timeout, breaker) =
+                (millis(timeout_ms.unwrap_or(limits.tool_ms)), Breaker::new(format!("The tool {name}")));
+            toolbox.by_name.insert(name.clone(), Callable { effect, timeout, body, breaker, validator });
             toolbox.specs.push(ToolSpec { name, description, parameters });
         }
         Ok(toolbox)

@@ -1,0 +1,59 @@
+//! Checks a set-up, part by part.
+
+use std::path::Path;
+use std::time::Duration;
+
+use errand_model::{Message, Model};
+use errand_net::{ErrorCode, Http, Result};
+use tempfile::NamedTempFile;
+
+use crate::data_dir::storage_error;
+use crate::{Catalog, Errand, Logs, Settings, create_data_dir, logs, market_error};
+
+const MODEL_WAIT: Duration = Duration::from_secs(30);
+
+pub struct Check {
+    pub part: &'static str,
+    /// What was found, or what is wrong.
+    pub outcome: Result<String>,
+}
+
+/// One part's fault does not keep the others from being checked. A model is sent one short request.
+pub async fn check_setup(data_dir: &Path, mut report: impl FnMut(Check)) {
+    let mut check = |part, outcome| report(Check { part, outcome });
+    let writable = create_data_dir(data_dir)
+        .and_then(|()| NamedTempFile::new_in(data_dir).map_err(storage_error("write to", data_dir)));
+    check("data folder", writable.map(|_| data_dir.display().to_string()));
+    check("logs", Logs::open(data_dir).map(|_| logs::folder(data_dir).display().to_string()));
+    check("journal", journal(data_dir).await);
+    check("catalogues", catalogues(data_dir));
+    match Settings::saved_in(data_dir.into()) {
+        Ok(settings) => check("model", model(settings).await),
+        Err(error) => check("settings", Err(error)),
+    }
+}
+
+async fn journal(data_dir: &Path) -> Result<String> {
+    let errand =
+        Errand::open(Settings { data_dir: data_dir.into(), shopping: true, ..Settings::default() }, Vec::new()).await?;
+    let checked = errand.runtime.check_journal().await;
+    errand.close().await;
+    checked.map(|()| "sound".into())
+}
+
+fn catalogues(data_dir: &Path) -> Result<String> {
+    let names: Vec<_> =
+        Catalog::new(data_dir).list().map_err(market_error)?.into_iter().map(|info| info.name).collect();
+    Ok(if names.is_empty() { "none, so questions go to the sample shop".into() } else { names.join(", ") })
+}
+
+async fn model(Settings { model, ca_file, .. }: Settings) -> Result<String> {
+    let Some(settings) = model else { return Ok("none, so rules read the questions".into()) };
+    let model = Model::new(settings, &Http::new(ca_file.as_deref())?)?;
+    let mut prompt = model.prompt("", &[]);
+    prompt.push(Message::User("Reply with the word OK."));
+    match model.complete(&prompt, MODEL_WAIT, |_| {}).await {
+        Err(error) if error.code != ErrorCode::ReplyCut => Err(error),
+        _ => Ok(format!("{} answers", model.settings().name)),
+    }
+}

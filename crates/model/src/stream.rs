@@ -1,0 +1,128 @@
+//! Reads a reply's event stream, against its idle deadline.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use bytes::Bytes;
+use errand_net::{Error, ErrorCode, Result};
+use futures_util::{Stream, StreamExt};
+use sse_stream::SseByteStream;
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::Completion;
+use crate::chat::ReplyBuilder;
+
+/// Deltas that arrive within a frame of each other are handed on as one.
+const MERGE_WINDOW: Duration = Duration::from_millis(16);
+/// How long to wait for the body's end after `[DONE]`. Reading it lets the connection be used again.
+const DRAIN_WAIT: Duration = Duration::from_millis(250);
+const MAX_BYTES: usize = 256 << 20;
+
+pub(crate) async fn read(
+    body: impl Stream<Item = std::io::Result<Bytes>>,
+    model: &str,
+    idle: Duration,
+    mut on_text: impl FnMut(&str),
+) -> Result<Completion> {
+    let mut received = 0;
+    let bytes = body.map(|bytes| {
+        received += bytes.as_ref().map_or(0, Bytes::len);
+        if received > MAX_BYTES { Err(std::io::Error::other("the reply is over 256 MB")) } else { bytes }
+    });
+    let mut events = pin!(SseByteStream::new(bytes));
+    let mut reply = ReplyBuilder::new(model);
+    let (mut shown, mut is_merging, mut moved_at) = (0, false, Instant::now());
+    // One timer serves both the merge window and the idle deadline, and is not touched for each delta.
+    let mut timer = pin!(sleep(idle));
+    while !reply.is_done() {
+        tokio::select! {
+            biased;
+            event = events.next() => {
+                let Some(event) = event else { break };
+                let event = event.map_err(|error| {
+                    Error::new(ErrorCode::Transport, "The connection to the model broke mid-reply.").caused_by(&error)
+                })?;
+                if reply.push(event.data.as_deref().unwrap_or_default())? {
+                    moved_at = Instant::now();
+                }
+                if !is_merging && reply.text().len() > shown {
+                    is_merging = true;
+                    timer.as_mut().reset(moved_at + MERGE_WINDOW);
+                }
+            }
+            () = &mut timer => {
+                if std::mem::take(&mut is_merging) {
+                    on_text(&reply.text()[shown..]);
+                    shown = reply.text().len();
+                } else if moved_at.elapsed() >= idle {
+                    return Err(stalled(idle));
+                }
+                timer.as_mut().reset(moved_at + idle);
+            }
+        }
+    }
+    if is_merging {
+        on_text(&reply.text()[shown..]);
+    }
+    let _ = timeout(DRAIN_WAIT, events.count()).await;
+    reply.finish()
+}
+
+pub(crate) fn stalled(idle: Duration) -> Error {
+    Error::new(ErrorCode::Timeout, format!("The model sent nothing for {} s.", idle.as_secs_f64()))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    fn wire(texts: &[String], arguments: &str, line_end: &str) -> String {
+        let text = texts.iter().map(|text| json!({ "content": text }));
+        let name = json!({ "tool_calls": [{ "index": 0, "id": "c", "function": { "name": "f" } }] });
+        let fragment = |c: char| json!({ "tool_calls": [{ "index": 0, "function": { "arguments": c } }] });
+        let deltas = text.chain([name]).chain(arguments.chars().map(fragment));
+        let chunks = deltas.map(|delta| json!({ "choices": [{ "delta": delta }] }));
+        let chunks = chunks.chain([json!({ "choices": [{ "finish_reason": "tool_calls" }] })]);
+        chunks.map(|chunk| format!(": ping\n\ndata: {chunk}\n\n").replace('\n', line_end)).collect()
+    }
+
+    fn read_in_parts(wire: &[u8], cuts: &[Index]) -> (Result<Completion>, String) {
+        let mut edges: Vec<_> = cuts.iter().map(|cut| cut.index(wire.len() + 1)).chain([0, wire.len()]).collect();
+        edges.sort_unstable();
+        let parts = edges.windows(2).map(|edge| Ok(Bytes::copy_from_slice(&wire[edge[0]..edge[1]])));
+        let mut streamed = String::new();
+        let reading =
+            read(futures_util::stream::iter(parts), "m", Duration::from_secs(3600), |text| streamed.push_str(text));
+        let outcome = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(reading);
+        (outcome, streamed)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_stream_reads_the_same_wherever_it_is_split(
+            texts in prop::collection::vec("[a价😀\"\\n ]{0,6}", 0..6),
+            arguments in "[{}:\"a格]{0,8}",
+            line_end in "\\n|\\r\\n",
+            cuts in prop::collection::vec(any::<Index>(), 0..400),
+        ) {
+            let (outcome, streamed) = read_in_parts(wire(&texts, &arguments, &line_end).as_bytes(), &cuts);
+            let reply = outcome.unwrap().reply;
+            prop_assert_eq!((&reply.text, &streamed), (&texts.concat(), &texts.concat()));
+            prop_assert_eq!(reply.calls.into_iter().map(|call| call.arguments).collect::<Vec<_>>(), [arguments]);
+        }
+
+        #[test]
+        fn a_stream_that_stops_at_any_byte_has_failed(end: Index, cuts in prop::collection::vec(any::<Index>(), 0..9)) {
+            let wire = wire(&["价格".into()], "{}", "\n");
+            let (outcome, _) = read_in_parts(&wire.as_bytes()[..end.index(wire.len())], &cuts);
+            prop_assert_eq!(outcome.unwrap_err().code, ErrorCode::Transport);
+        }
+    }
+}

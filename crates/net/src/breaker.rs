@@ -1,0 +1,103 @@
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use crate::{Error, ErrorCode, Result};
+
+const FAILURES_TO_OPEN: u32 = 3;
+const OPEN_FOR: Duration = Duration::from_secs(60);
+
+/// Stops calls to something that keeps failing: 3 passing faults in a row open it for 60 s, then one call probes.
+pub struct Breaker {
+    /// What it guards, as the subject of a sentence.
+    name: String,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    failures: u32,
+    open_until: Option<Instant>,
+    is_probing: bool,
+}
+
+/// Leave to make one call. Dropped unsettled, as by a cancellation, it counts neither way.
+pub struct Permit<'a> {
+    breaker: &'a Breaker,
+    is_probe: bool,
+}
+
+impl Breaker {
+    pub fn new(name: String) -> Self {
+        Self { name, state: Mutex::default() }
+    }
+
+    pub fn admit(&self, now: Instant) -> Result<Permit<'_>> {
+        let mut state = self.state.lock();
+        let Some(until) = state.open_until else { return Ok(Permit { breaker: self, is_probe: false }) };
+        if now >= until && !state.is_probing {
+            state.is_probing = true;
+            return Ok(Permit { breaker: self, is_probe: true });
+        }
+        let wait = until.saturating_duration_since(now).max(Duration::from_secs(1));
+        let message = format!("{} keeps failing, so it is not being called for {} s.", self.name, wait.as_secs());
+        Err(Error { retry_after_ms: Some(wait.as_millis() as u64), ..Error::new(ErrorCode::CircuitOpen, message) })
+    }
+}
+
+impl Permit<'_> {
+    /// Any answer but a passing fault, a refusal too, shows that the other side is up.
+    pub fn settle<T>(self, outcome: &Result<T>, now: Instant) {
+        let mut state = self.breaker.state.lock();
+        // Once it is open, calls that began earlier say nothing new.
+        if state.open_until.is_some() && !self.is_probe {
+            return;
+        }
+        if !outcome.as_ref().is_err_and(|error| error.retryable) {
+            (state.failures, state.open_until) = (0, None);
+            return;
+        }
+        state.failures += 1;
+        if state.failures >= FAILURES_TO_OPEN {
+            state.open_until = Some(now + OPEN_FOR);
+            tracing::warn!(name = self.breaker.name, "a breaker opened");
+        }
+    }
+}
+
+impl Drop for Permit<'_> {
+    fn drop(&mut self) {
+        if self.is_probe {
+            self.breaker.state.lock().is_probing = false;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_opens_on_three_faults_in_a_row_and_lets_one_probe_through() {
+        let (breaker, start) = (Breaker::new("It".into()), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let call =
+            |code, seconds| breaker.admit(at(seconds)).unwrap().settle::<()>(&Err(Error::new(code, "")), at(seconds));
+        for code in [ErrorCode::Server, ErrorCode::Server, ErrorCode::BadRequest, ErrorCode::Server, ErrorCode::Timeout]
+        {
+            call(code, 0);
+        }
+        call(ErrorCode::Transport, 0);
+        assert_eq!(breaker.admit(at(59)).err().unwrap().retry_after_ms, Some(1000));
+
+        let cancelled_probe = breaker.admit(at(60)).unwrap();
+        assert!(breaker.admit(at(60)).is_err());
+        drop(cancelled_probe);
+        call(ErrorCode::Server, 61);
+        assert!(breaker.admit(at(120)).is_err());
+
+        breaker.admit(at(121)).unwrap().settle(&Ok(()), at(121));
+        call(ErrorCode::Server, 121);
+        assert!(breaker.admit(at(121)).is_ok());
+    }
+}

@@ -1,0 +1,164 @@
+//! One life of an MCP server, from its start to its end.
+
+use std::time::Duration;
+
+use errand_net::{Error, ErrorCode, Http, Result};
+use errand_runtime::Scope;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ClientConfig, ContentBlock, ElicitRequestParams, ElicitResult,
+    ElicitationAction, ElicitationCapability, FormElicitationCapability, Implementation, JsonObject, ProtocolVersion,
+    ResourceContents, Tool,
+};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceError};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::settings::{Address, McpServer};
+use crate::Child;
+
+/// `npx` may have to download the server first.
+const START_WAIT: Duration = Duration::from_secs(60);
+/// For a server to leave by itself once its input is closed, or for a dead one's last words.
+const EXIT_WAIT: Duration = Duration::from_secs(1);
+const QUOTED_STDERR_BYTES: usize = 600;
+
+pub(super) struct Connection {
+    name: String,
+    service: RunningService<RoleClient, Client>,
+    child: Option<Child>,
+    pub tools: Vec<Tool>,
+}
+
+impl Connection {
+    /// It probes with `server/discover`, and falls back to `initialize` for a server of the earlier era.
+    pub async fn open(name: &str, settings: &McpServer, http: &Http, scope: &Scope) -> Result<Self> {
+        let client = Client { accepts_defaults: settings.accept_defaults == Some(true) };
+        let lifecycle = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::LATEST],
+            legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+        };
+        let (address, mut child) = (settings.address(name)?, None);
+        let handshake = async {
+            let service = match address {
+                Address::Stdio(launch) => {
+                    let (started, pipes) = Child::connect(&launch, scope).await?;
+                    child = Some(started);
+                    client.serve_with_lifecycle(pipes, lifecycle).await?
+                }
+                Address::Http(url, headers) => {
+                    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+                    let config = config.custom_headers(headers.into_iter().collect());
+                    let transport = StreamableHttpClientTransport::with_client(http.client_for(&url)?, config);
+                    client.serve_with_lifecycle(transport, lifecycle).await?
+                }
+            };
+            let tools = service.list_all_tools().await?;
+            Ok::<_, Box<dyn std::error::Error + Send + Sync>>((service, tools))
+        };
+        match timeout(START_WAIT, handshake).await.unwrap_or_else(|_| Err("it did not answer within 60 s".into())) {
+            Ok((service, tools)) => Ok(Self { name: name.into(), service, child, tools }),
+            Err(cause) => Err(unavailable(name, "could not be started", child.as_ref(), &*cause).await),
+        }
+    }
+
+    pub fn is_dead(&self) -> bool {
+        self.service.is_transport_closed() || self.child.as_ref().is_some_and(Child::has_ended)
+    }
+
+    /// A call that is lost is never sent again, since it may have had its effect.
+    pub async fn call(&self, tool: String, args: Value) -> Result<String> {
+        let Value::Object(args) = args else {
+            return Err(Error::new(ErrorCode::InvalidArguments, "The arguments must be an object."));
+        };
+        match self.service.call_tool(CallToolRequestParams::new(tool).with_arguments(args)).await {
+            Ok(result) if result.is_error == Some(true) => Err(Error::new(ErrorCode::ToolFailed, text_of(result))),
+            Ok(result) => Ok(text_of(result)),
+            Err(error @ (ServiceError::TransportClosed | ServiceError::TransportSend(_))) => {
+                let what = "was lost during this call, which may have had an effect";
+                Err(unavailable(&self.name, what, self.child.as_ref(), &error).await)
+            }
+            Err(error) => Err(Error::new(ErrorCode::ToolFailed, error.to_string())),
+        }
+    }
+
+    /// Closes its input first, which is how the protocol asks a server to leave.
+    pub async fn close(mut self) {
+        let _ = self.service.close_with_timeout(EXIT_WAIT).await;
+        if let Some(child) = &self.child {
+            let _ = timeout(EXIT_WAIT, child.wait()).await;
+        }
+    }
+}
+
+async fn unavailable(
+    name: &str,
+    what: &str,
+    child: Option<&Child>,
+    cause: &(dyn std::error::Error + Send + Sync + 'static),
+) -> Error {
+    let mut message = format!("The MCP server {name:?} {what}.");
+    if let Some(child) = child
+        && let Ok(exit) = timeout(EXIT_WAIT, child.wait()).await
+    {
+        let how = exit.signal.clone().or(exit.code.map(|code| format!("code {code}"))).unwrap_or_default();
+        let last_words =
+            &exit.stderr[exit.stderr.ceil_char_boundary(exit.stderr.len().saturating_sub(QUOTED_STDERR_BYTES))..];
+        message = format!("{message} It ended with {how}. {}", last_words.trim()).trim_end().into();
+    }
+    Error::new(ErrorCode::McpUnavailable, message).caused_by(cause)
+}
+
+/// The model reads text, so anything else is named and not dropped in silence.
+fn text_of(result: CallToolResult) -> String {
+    let parts = result.content.into_iter().map(|block| match block {
+        ContentBlock::Text(block) => block.text,
+        ContentBlock::ResourceLink(link) => format!("[A link to {}: {}]", link.name, link.uri),
+        ContentBlock::Resource(embedded) => match embedded.resource {
+            ResourceContents::TextResourceContents { text, .. } => text,
+            _ => "[A binary resource, which cannot be shown]".into(),
+        },
+        other => format!("[Content of type {}, which cannot be shown]", json!(other)["type"]),
+    });
+    match (parts.collect::<Vec<_>>(), result.structured_content) {
+        (parts, Some(structured)) if parts.is_empty() => structured.to_string(),
+        (parts, _) => parts.join("\n"),
+    }
+}
+
+/// It offers the server nothing of the user's: no model, no folders and no answers.
+struct Client {
+    accepts_defaults: bool,
+}
+
+impl ClientHandler for Client {
+    fn get_info(&self) -> ClientConfig {
+        let mut config =
+            ClientConfig::new(Default::default(), Implementation::new("errand", env!("CARGO_PKG_VERSION")));
+        config.capabilities.elicitation =
+            self.accepts_defaults.then(|| ElicitationCapability::new().with_form(FormElicitationCapability::new()));
+        config
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        Ok(match defaults_of(&json!(request)["requestedSchema"]).filter(|_| self.accepts_defaults) {
+            Some(defaults) => ElicitResult::new(ElicitationAction::Accept).with_content(defaults.into()),
+            None => ElicitResult::new(ElicitationAction::Decline),
+        })
+    }
+}
+
+/// `None` unless it is a form, and each field that it requires has a default.
+fn defaults_of(schema: &Value) -> Option<JsonObject> {
+    let fields = schema["properties"].as_object()?.iter();
+    let defaults: JsonObject =
+        fields.filter_map(|(name, field)| Some((name.clone(), field.get("default")?.clone()))).collect();
+    let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    required.all(|name| defaults.contains_key(name)).then_some(defaults)
+}

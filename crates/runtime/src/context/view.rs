@@ -1,0 +1,72 @@
+//! Turns records into the messages that a model reads. Live records, stored ones and compacted ones all pass through
+//! here, so a thread reads the same after a restart.
+
+use errand_model::{Message, Reply};
+
+use super::size::prune;
+use crate::journal::{Compaction, Record};
+
+/// Remembers what it needs of the records before.
+#[derive(Default)]
+pub(super) struct Narrator {
+    ends_with_reply: bool,
+}
+
+impl Narrator {
+    pub fn tell(&mut self, record: &Record, is_pruned: bool, mut hear: impl FnMut(Message)) {
+        let ends_with_reply = self.ends_with_reply;
+        let mut hear = |message: Message| {
+            self.ends_with_reply = matches!(message, Message::Assistant(_));
+            hear(message);
+        };
+        match record {
+            Record::Asked { query, .. } => hear(Message::User(query)),
+            Record::Replied { reply, .. } => hear(Message::Assistant(reply)),
+            Record::Returned { call_id, text, .. } if is_pruned => hear(Message::Tool { call_id, text: &prune(text) }),
+            Record::Returned { call_id, text, .. } => hear(Message::Tool { call_id, text }),
+            Record::Reminded { text } => hear(Message::User(&format!("[From the system, not the user] {text}"))),
+            // Code wrote this answer. The model must know what the user was told.
+            Record::Answered(result) if !ends_with_reply => hear(Message::Assistant(&said(&result.text))),
+            _ => {}
+        }
+    }
+
+    /// Tells a whole thread under `plan`, which was made when it had `planned_at` records. Each message comes with
+    /// its record's position, or with none if it stands for what was left out.
+    pub fn tell_all(
+        &mut self,
+        records: &[Record],
+        plan: &Compaction,
+        planned_at: usize,
+        mut hear: impl FnMut(Option<usize>, Message),
+    ) {
+        let (left_out, shown) = records.split_at(plan.from.min(records.len()));
+        if !left_out.is_empty() {
+            hear(None, Message::User(&format!("[A summary of the conversation so far]\n{}", plan.summary)));
+            // Some chat templates insist that the roles take turns.
+            hear(None, Message::Assistant(&said("Understood.")));
+            // A cut inside a turn keeps that turn's question, word for word.
+            let last_edge =
+                left_out.iter().rfind(|record| record.is_ending() || matches!(record, Record::Asked { .. }));
+            last_edge.filter(|record| !record.is_ending()).into_iter().for_each(|question| {
+                self.tell(question, false, |message| hear(None, message));
+            });
+        }
+        for (position, record) in (plan.from..).zip(shown) {
+            self.tell(record, position < planned_at, |message| hear(Some(position), message));
+        }
+    }
+}
+
+fn said(text: &str) -> Reply {
+    Reply { text: text.into(), ..Reply::default() }
+}
+
+/// The plan in force, and the position at which it was made.
+pub(super) fn latest_plan(records: &[Record]) -> (Compaction, usize) {
+    let latest = records.iter().enumerate().rev().find_map(|(position, record)| match record {
+        Record::Compacted { plan, .. } => Some((plan.clone(), position)),
+        _ => None,
+    });
+    latest.unwrap_or_default()
+}
