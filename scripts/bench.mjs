@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { callersFolder, fail, root, run } from "./lib/run.mjs";
+import { callersFolder, requireNode, root, run } from "./lib/run.mjs";
 import { buildCore, installNodeModules } from "./lib/setup.mjs";
 
 const folder = join(root, "bench/adapters");
@@ -9,9 +9,8 @@ const { adapters } = parseArgs({ options: { adapters: { type: "string" } }, stri
 const chosen = typeof adapters === "string" ? adapters.split(",") : readdirSync(folder);
 const peers = chosen.map((name) => join(folder, name)).filter((path) => existsSync(join(path, "package-lock.json")));
 
-const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-if (peers.length > 0 && major * 100 + minor < 2219) {
-  fail("the peers need Node 22.19 or later. Without them: npm run bench -- --adapters errand,floor");
+if (peers.length > 0) {
+  requireNode(22, 19, "the peers need Node 22.19 or later. Without them: npm run bench -- --adapters errand,floor");
 }
 buildCore();
 for (const peer of peers) installNodeModules(peer);

@@ -2,13 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { tool } from "errand";
 import { ask, open } from "./support/errand.mjs";
 import { call, forever, hangUp, raw, say, startModel } from "./support/model.mjs";
-
-const parameters = { type: "object", properties: { key: { type: "string" } }, required: ["key"] };
-const define = (name, execute, more) => tool({ name, description: name, parameters, effect: "read", execute, ...more });
-const resultsIn = (request) => request.messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+import { define, parameters, resultsIn } from "./support/tools.mjs";
 
 test("a tool's result goes back to the model, and events tell the story in order", async (t) => {
   const { model, requests } = await startModel(t, [call(["lookup", { key: "价格" }]), say("It is ", "42.")]);
@@ -178,12 +174,14 @@ test("a model's failure has its class, holds no key, and runs no call", async (t
     ["TRANSPORT", whole],
     ["TIMEOUT", [keepAlive]],
   ];
-  for (const [code, reply] of cases) {
+  const check = async ([code, reply]) => {
     const { model } = await startModel(t, () => reply);
     const tools = [define("lookup", () => "ran")];
     const limits = code === "TIMEOUT" ? { modelIdleMs: 200 } : undefined;
     const { error, events, ofType } = await ask(await open(t, { model: { ...model, apiKey }, tools, limits }), "q");
     assert.deepEqual([error?.code, ofType("tool_call"), ofType("done").length], [code, [], 1]);
     assert.ok(!JSON.stringify(events).includes(apiKey));
-  }
+  };
+  // Some go through all their retries, so they wait together.
+  await Promise.all(cases.map(check));
 });

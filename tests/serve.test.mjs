@@ -42,7 +42,7 @@ test("it serves the UI, and answers through a model that is then saved", async (
   );
 
   // The journal gives back what was heard live, but for the answer's text, which its result holds.
-  const untimed = (list) => list.filter(({ delta }) => delta !== result.text).map(({ at, ...event }) => event);
+  const untimed = (list) => list.filter(({ delta }) => delta?.trim() !== result.text).map(({ at, ...event }) => event);
   assert.deepEqual(untimed((await command({ type: "thread", threadId })).events), untimed(events));
 
   await cli(dataDir, ["ask", "and in the terminal"]);

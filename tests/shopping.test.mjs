@@ -134,13 +134,32 @@ test("ids outlive a restart, in their own thread only", async (t) => {
 
 test("a model's made-up seller is refused, and its made-up prices are not the answer", async (t) => {
   const { model } = await startModel(t, [
-    call(["item_search", { query: "tent", seller: "none" }]),
-    call(["item_search", { query: "tent", max_price: 0, seller: "" }]),
+    call(["item_search", { query: "tent", sellers: ["none"] }]),
+    call(["item_search", { query: "tent", max_price: 0, sellers: [""] }]),
     say("The tent costs $1.23."),
   ]);
   const { result, ofType } = await ask(await open(t, { model, shopping: true }), "a tent");
   assert.match(ofType("tool_result")[0].preview, /No shop is called "none"/);
   assert.ok(result.text.includes(result.picks[0].price.amount) && !result.text.includes("1.23"));
+});
+
+test("a model cannot invent a price, drop the user's limits, or lose one of two searches", async (t) => {
+  const search = (query) => ["item_search", { query }];
+  const answerTo = async (query, ...replies) =>
+    (await ask(await open(t, { model: (await startModel(t, replies)).model, shopping: true }), query)).result;
+
+  assert.match((await answerTo("a piano", call(search("piano")), say("It is $499."))).text, /^Nothing found/);
+  assert.match((await answerTo("a piano", say("It is $499."))).text, /left its answer out/);
+  assert.match((await answerTo("a piano", say("See https://shop.example/p"))).text, /left its answer out/);
+  assert.equal((await answerTo("I have $50", say("What for, within $50?"))).text, "What for, within $50?");
+
+  const { picks } = await answerTo(
+    "kettle and toaster under $30, not Yunmarra",
+    call(search("kettle"), search("toaster")),
+    say("Here."),
+  );
+  assert.ok(picks.every(({ title, price }) => Number(price.amount) <= 30 && !title.includes("Yunmarra")));
+  assert.ok([/Kettle/, /Toaster/].every((kind) => picks.some(({ title }) => kind.test(title))));
 });
 
 test("at the step limit, the offers found so far are the answer", async (t) => {

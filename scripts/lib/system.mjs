@@ -12,6 +12,10 @@ const onPath = (program) => () =>
 /** @satisfies {Record<string, Need[]>} */
 const NEEDS = {
   core: [{ what: "a C compiler", debian: "build-essential", isPresent: onPath("cc") }],
+  test: [
+    { what: "ps and pkill", debian: "procps", isPresent: onPath("pkill") },
+    { what: "OpenSSL", debian: "openssl", isPresent: onPath("openssl") },
+  ],
   desktop: [
     { what: "pkg-config", debian: "pkg-config", isPresent: onPath("pkg-config") },
     {

@@ -1,5 +1,6 @@
 // A Chat Completions server on loopback, which answers from a script and keeps what it was sent.
 import http from "node:http";
+import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });
@@ -44,10 +45,12 @@ export const shopper = (query, beforeSummary) => (request) => {
  * `script` is a list of replies, or a function from the request to one. A reply is a list of events, or
  * { status, body, headers }.
  */
-export async function startModel(t, script) {
+export async function startModel(t, script, tls) {
   const requests = [];
-  const server = http.createServer(async (req, res) => {
-    const text = Buffer.concat(await req.toArray()).toString();
+  const server = (tls ? https : http).createServer(tls ?? {}, async (req, res) => {
+    // A client may be cancelled or killed while it sends.
+    const text = Buffer.concat(await req.toArray().catch(() => [])).toString();
+    if (!req.complete) return;
     const request = { ...JSON.parse(text), text, headers: req.headers, url: req.url };
     requests.push(request);
     const reply = (Array.isArray(script) ? script[requests.length - 1] : script(request)) ?? { status: 400 };
@@ -62,7 +65,10 @@ export async function startModel(t, script) {
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   t.after(() => server.close().closeAllConnections());
-  return { requests, model: { baseUrl: `http://127.0.0.1:${server.address().port}/v1`, name: "scripted" } };
+  return {
+    requests,
+    model: { baseUrl: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}/v1`, name: "scripted" },
+  };
 }
 
 /** Waits until `read` gives something, and returns it. */

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use crate::listing::Listing;
-use crate::text::{Class, Token, tokens};
+use crate::text::{Class, Token, flat, tokens};
 use crate::{Currency, Money, Offer, Unit};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,8 +11,8 @@ pub struct Filter {
     pub budget: Budget,
     /// Brands, sellers or words that an offer must not have.
     pub exclude: Vec<String>,
-    /// The only seller wanted.
-    pub seller: Option<String>,
+    /// The only sellers wanted. Empty means any.
+    pub sellers: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -77,7 +77,7 @@ impl Budget {
 /// A filter's words, ready to be checked against many listings.
 pub(crate) struct WordFilter {
     exclude: Vec<Vec<Token>>,
-    seller: Option<Vec<Token>>,
+    sellers: Vec<Vec<Token>>,
 }
 
 impl WordFilter {
@@ -85,25 +85,23 @@ impl WordFilter {
         let phrase = |text: &String| Some(tokens(text)).filter(|phrase| !phrase.is_empty());
         Self {
             exclude: filter.exclude.iter().filter_map(phrase).collect(),
-            seller: filter.seller.as_ref().and_then(phrase),
+            sellers: filter.sellers.iter().filter_map(phrase).collect(),
         }
     }
 
     pub fn admits_listing(&self, listing: &Listing) -> bool {
-        self.exclude.is_empty() || !listing.labels().chain([listing.description.as_str()]).any(|it| self.excludes(it))
+        let mut texts = listing.labels().chain([listing.description.as_str()]).map(tokens);
+        self.exclude.is_empty() || !texts.any(|text| self.exclude.iter().any(|phrase| affirms(&text, phrase)))
     }
 
     pub fn admits_seller<'a>(&self, names: impl Iterator<Item = &'a str>) -> bool {
-        let names: Vec<_> = names.collect();
-        let is_wanted = |seller: &Vec<Token>| names.iter().any(|name| affirms(&tokens(name), seller));
-        self.seller.as_ref().is_none_or(is_wanted) && !names.iter().any(|name| self.excludes(name))
-    }
-
-    fn excludes(&self, text: &str) -> bool {
-        !self.exclude.is_empty() && {
-            let text = tokens(text);
-            self.exclude.iter().any(|phrase| affirms(&text, phrase))
+        if self.sellers.is_empty() && self.exclude.is_empty() {
+            return true;
         }
+        let names: Vec<_> = names.map(tokens).collect();
+        // Shops' names are spaced every which way: PARKnSHOP, Park n Shop.
+        let is_it = |phrase: &Vec<Token>| names.iter().any(|name| affirms(name, phrase) || flat(name) == flat(phrase));
+        (self.sellers.is_empty() || self.sellers.iter().any(is_it)) && !self.exclude.iter().any(is_it)
     }
 }
 

@@ -7,6 +7,9 @@ use crate::language::Localized;
 use crate::text::{Token, flat, tokens};
 use crate::{Money, Stock};
 
+/// What parts a category that is a list.
+pub(crate) const LIST_MARKS: [char; 5] = ['/', '&', ',', '、', '，'];
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Listing {
@@ -17,7 +20,7 @@ pub(crate) struct Listing {
     pub title: Localized,
     #[serde(skip_serializing_if = "Localized::is_empty")]
     pub brand: Localized,
-    /// The kinds of thing that it is, in any language: "Shampoos", "洗頭水".
+    /// The kinds of thing that it is, in any language: "Shampoos", "洗髮露 / 洗頭水".
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kinds: Vec<String>,
     /// Colour, material, model number and the like.
@@ -84,8 +87,6 @@ pub(crate) fn full_title(brand: &str, name: &str) -> String {
 /// The kinds in a category path. A parent such as "Cheese / Yoghurt" lists things that the product is
 /// not, so only the last step may be a list.
 pub(crate) fn kinds_in<'a>(path: impl DoubleEndedIterator<Item = &'a str>) -> impl Iterator<Item = String> {
-    const SEPARATORS: [char; 5] = ['/', '&', ',', '、', '，'];
     let mut steps = path.map(str::trim).filter(|step| !step.is_empty()).rev();
-    let last = steps.next().into_iter().flat_map(|step| step.split(SEPARATORS));
-    last.chain(steps.filter(|step| !step.contains(SEPARATORS))).map(|kind| kind.trim().to_owned())
+    steps.next().into_iter().chain(steps.filter(|step| !step.contains(LIST_MARKS))).map(str::to_owned)
 }

@@ -90,6 +90,23 @@ fn how_a_shop_files_its_goods_does_not_hide_a_cheaper_one() {
 }
 
 #[test]
+fn a_regional_word_or_spelling_finds_the_product() {
+    let shop = Shop::new();
+    assert_eq!(shop.ids("牛奶巧克力"), ["chocolate"]);
+    shop.import("more.csv", "id,title,price\npot,Grey Soya Yoghurt,5 HKD\n").unwrap();
+    assert_eq!(shop.ids("gray soy yogurt"), ["pot"]);
+}
+
+#[test]
+fn a_brand_outranks_a_shorter_brand_with_a_kind_and_a_listed_category_hides_nothing() {
+    let shop = Shop::new();
+    let feed = "id,title,brand,product_type,price\nsoy,豆漿,綠野奶,豆漿,9 HKD\ncow,甜奶,綠野,奶,1 HKD\n\
+        pasta,Spaghetti,,Noodles / Spaghetti,9 HKD\nramen,Ramen,,Instant noodles,2 HKD\n";
+    shop.import("grocer.csv", feed).unwrap();
+    assert_eq!((shop.ids("绿野奶"), shop.ids("noodles")), (vec!["soy".into()], vec!["ramen".into(), "pasta".into()]));
+}
+
+#[test]
 fn relevance_puts_the_closest_title_first() {
     let search = Search { query: "dunmarrow milk".into(), limit: 1, ..Search::default() };
     let found = Shop::new().catalog.search(&search).unwrap();

@@ -33,8 +33,8 @@ pub trait Turn: Send + Sync {
     /// The answer, once a tool has ended the turn.
     fn finished(&self) -> Option<Answer>;
 
-    /// The answer when the model stops calling tools, if its own words are not to be the answer.
-    fn conclude(&self) -> Option<Answer>;
+    /// The answer when the model stops calling tools and says `text`, if that is not to be the answer.
+    fn conclude(&self, text: &str) -> Option<Answer>;
 
     fn fallback(&self, reason: FallbackReason) -> Answer;
 }

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use errand_market::Offer;
 use errand_net::{Error, ErrorCode, Result};
+use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -48,6 +49,10 @@ impl Registry {
         let number = known.unwrap_or_else(|| self.offers.last_key_value().map_or(1, |(last, _)| last + 1));
         self.offers.insert(number, offer.clone());
         Registered { number, offer }
+    }
+
+    pub fn has_price(&self, amount: Decimal) -> bool {
+        self.offers.values().any(|offer| offer.price.is_some_and(|price| price.amount == amount))
     }
 
     /// Refuses the whole list if any id is unknown. A repeated id counts once.

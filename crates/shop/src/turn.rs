@@ -1,5 +1,7 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use errand_market::text::fold;
 use errand_market::{Catalog, Found, Search};
 use errand_net::Result;
 use errand_runtime::{Answer, FallbackReason, Output, Plan, Turn};
@@ -7,7 +9,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use crate::question::Question;
+use crate::question::{Question, money_in};
 use crate::registry::{Registered, Registry};
 use crate::{answer, rules, tools};
 
@@ -44,10 +46,12 @@ impl Findings {
         self.searches.iter().rev().find(|searched| searched.offers.iter().any(|it| it.offer.product == product))
     }
 
-    /// The best of the latest search that found anything.
-    pub fn shortlist(&self) -> &[Registered] {
-        let offers = self.searches.iter().rev().map(|searched| &searched.offers[..]).find(|offers| !offers.is_empty());
-        offers.map_or(&[], |offers| &offers[..offers.len().min(SHORTLIST)])
+    /// The best of each search in turn, the latest search first, since a question may be about several things.
+    pub fn shortlist(&self) -> Vec<Registered> {
+        let ranked =
+            (0..SHORTLIST).flat_map(|rank| self.searches.iter().rev().filter_map(move |it| it.offers.get(rank)));
+        let mut products = HashSet::new();
+        ranked.filter(|it| products.insert(&it.offer.product)).take(SHORTLIST).cloned().collect()
     }
 }
 
@@ -72,10 +76,17 @@ impl Turn for ShopTurn {
     }
 
     /// A model that lists offers in its own words misquotes some and invents others, so code answers in its place.
-    fn conclude(&self) -> Option<Answer> {
+    fn conclude(&self, text: &str) -> Option<Answer> {
         let findings = self.findings.lock();
-        let shortlist = findings.shortlist();
-        (!shortlist.is_empty()).then(|| answer::summary(self, &findings, shortlist))
+        if !findings.searches.is_empty() {
+            return Some(answer::summary(self, &findings, &findings.shortlist()));
+        }
+        let text = fold(text);
+        let budget = self.question.limits.budget;
+        let is_known = |amount| findings.registry.has_price(amount) || [budget.min, budget.max].contains(&Some(amount));
+        // The model is shown no link, so any that it gives is its own.
+        let is_founded = money_in(&text).all(is_known) && !text.contains("://") && !text.contains("www.");
+        (self.has_model && !is_founded).then(|| answer::unfounded(self.question.language))
     }
 
     fn fallback(&self, reason: FallbackReason) -> Answer {

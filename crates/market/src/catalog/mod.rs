@@ -1,6 +1,7 @@
 //! The user's price lists. Each is one SQLite file that is written once and then only read, so an import replaces
 //! it with a rename, and never blocks or disturbs a search.
 
+mod aliases;
 mod import;
 mod names;
 mod relevance;

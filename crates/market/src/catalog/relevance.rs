@@ -3,7 +3,7 @@
 //! A word-frequency score cannot say "nothing here is right", and "cheapest" needs that: milk chocolate must not
 //! undercut milk. So every word has to match, and listings fall into grades, of which only the best is offered.
 
-use crate::listing::Listing;
+use crate::listing::{LIST_MARKS, Listing};
 use crate::text::{Class, Token, flat, fold, tokens, tokens_of_folded};
 
 /// Words that a listing need not have.
@@ -13,10 +13,12 @@ const UNITS: [&str; 16] =
     ["g", "kg", "mg", "ml", "l", "oz", "lb", "pc", "pack", "roll", "sheet", "cm", "mm", "inch", "w", "x"];
 /// Stems of things that other goods are named after. A laptop backpack is no laptop, and table salt no table.
 const NAMESAKES: &str = "laptop comput phone tv camera car bike bicycl tabl desk bed sofa oven microwav fridg dishwash \
-    iron fan watch 电脑 笔记本电脑 手机 电视 相机 车 汽车 单车 床 冰箱 微波炉 洗衣机";
+    iron fan watch kettl knife 电脑 笔记本电脑 手机 电视 相机 车 汽车 单车 床 冰箱 微波炉 洗衣机";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Grade {
+    /// It has the words only if a last character is one by itself. 维他 + 奶 must yield to the brand 维他奶.
+    Loose,
     /// It has the words, but may be another kind of thing: "milk" in "Milk Chocolate".
     Mentions,
     /// Its title says that it is that kind of thing: "milk" in "Oat Milk 1L".
@@ -61,14 +63,16 @@ impl Query {
     pub fn judge(&self, listing: &Listing) -> Option<Fit> {
         let labels = Text::new(listing.labels().map(tokens).collect());
         let titles = &labels.fields[..listing.title.all().count()];
-        let kinds: Vec<_> = listing.kinds.iter().map(|kind| tokens(kind)).collect();
+        let kinds: Vec<_> = listing.kinds.iter().flat_map(|kind| kind.split(LIST_MARKS)).map(tokens).collect();
         let head = head_of(&self.whole.fields[0]);
         let is_head = |other: Option<&Token>| head.zip(other).is_some_and(|(ours, theirs)| same_kind(ours, theirs));
         let filed_so = kinds.iter().any(|kind| is_head(head_of(kind)));
         let titled_so = listing.title.all().any(|title| is_head(title_head(title).as_ref()));
         let is_kind = filed_so || titled_so;
 
-        if !labels.has_all(&self.terms, is_kind) {
+        let is_labelled = labels.has_all(&self.terms, false);
+        let needs_a_lone_character = !is_labelled && labels.has_all(&self.terms, is_kind);
+        if !is_labelled && !needs_a_lone_character {
             // A description may add qualities, but it does not say what the thing is: "fits any laptop".
             let described = || Text::new([labels.fields.clone(), vec![tokens(&listing.description)]].concat());
             if !(is_kind && described().has_all(&self.terms, true)) {
@@ -81,7 +85,8 @@ impl Query {
         let words = flat(&self.terms);
         let grade = match titles.iter().filter_map(|title| self.names(title, listing)).max() {
             Some(grade) => grade,
-            None if is_one_word && kinds.iter().any(|kind| flat(kind) == words) => Grade::TheCategory,
+            None if needs_a_lone_character => Grade::Loose,
+            None if is_one_word && listing.kinds.iter().any(|kind| flat(&tokens(kind)) == words) => Grade::TheCategory,
             None if is_one_word && filed_so => Grade::FiledSo,
             None if !is_one_word && is_kind && kinds.iter().any(|kind| flat(kind).contains(&words)) => Grade::FiledSo,
             None if is_kind => Grade::TitledSo,
@@ -140,9 +145,8 @@ impl Text {
     /// Chinese has no spaces to split on, so each character must be found beside one of its neighbours: 嘉顿蛋糕 finds
     /// "嘉顿 孖宝蛋糕", but 咖啡机 does not find "有机咖啡". The last may stand alone if it names the listing's kind.
     fn has(&self, term: &Token, is_kind: bool) -> bool {
-        let has_token = |text: &str| self.fields.iter().flatten().any(|token| token.term == text);
         if term.class != Class::Han {
-            return has_token(&term.term);
+            return self.fields.iter().flatten().any(|token| token.term == term.term);
         }
         let edges: Vec<_> = term.term.char_indices().map(|(at, _)| at).chain([term.term.len()]).collect();
         let count = edges.len() - 1;
@@ -151,10 +155,7 @@ impl Text {
         (0..count).all(|at| {
             let alone = &term.term[edges[at]..edges[at + 1]];
             let may_stand_alone = count == 1 || (is_kind && count > 2 && at == count - 1);
-            has_pair(at)
-                || (at > 0 && has_pair(at - 1))
-                || has_token(alone)
-                || (may_stand_alone && self.flat.contains(alone))
+            has_pair(at) || (at > 0 && has_pair(at - 1)) || (may_stand_alone && self.flat.contains(alone))
         })
     }
 }

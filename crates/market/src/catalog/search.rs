@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::Catalog;
+use super::aliases::rewordings;
 use super::relevance::{Fit, Grade, Query};
 use super::shelf::Shelf;
 use crate::filter::WordFilter;
@@ -65,7 +66,12 @@ impl Catalog {
                 is_sample: shelves.iter().any(Shelf::is_sample),
                 ..Found::default()
             };
-            let (matches, grade) = best_matches(shelves, &query)?;
+            let (mut matches, mut grade) = best_matches(shelves, &query)?;
+            for reworded in rewordings(&folded.text) {
+                if matches.is_empty() {
+                    (matches, grade) = best_matches(shelves, &Query::new(&reworded))?;
+                }
+            }
             found.only_mentions =
                 grade == Some(Grade::Mentions) && !matches.iter().any(|it| query.has_brand_of(&it.listing));
             if matches.is_empty() {

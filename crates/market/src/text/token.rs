@@ -77,7 +77,7 @@ fn term_of(class: Class, text: &str) -> String {
     }
 }
 
-/// Plurals that the stemmer misses, and units with several spellings.
+/// Plurals that the stemmer misses, and words and units with several spellings.
 fn regular(word: &str) -> &str {
     match word {
         "knives" => "knife",
@@ -93,6 +93,13 @@ fn regular(word: &str) -> &str {
         "men" | "mens" => "man",
         "women" | "womens" => "woman",
         "lens" => "lenses",
+        "yoghurt" | "yoghurts" => "yogurt",
+        "flavour" | "flavours" | "flavoured" => "flavor",
+        "colour" | "colours" | "coloured" => "color",
+        "chilli" | "chillies" => "chili",
+        "aluminium" => "aluminum",
+        "grey" => "gray",
+        "soya" => "soy",
         "gm" | "gram" | "grams" => "g",
         "ltr" | "litre" | "litres" | "liter" | "liters" => "l",
         "piece" | "pieces" => "pc",

@@ -92,7 +92,7 @@ impl Run<'_> {
                 reply => reply?,
             };
             if reply.calls.is_empty() {
-                return Ok(match self.turn.as_ref().and_then(|turn| turn.conclude()) {
+                return Ok(match self.turn.as_ref().and_then(|turn| turn.conclude(&reply.text)) {
                     Some(answer) => self.announce(answer, None),
                     None => self.result(reply.text.into(), None),
                 });
@@ -151,7 +151,8 @@ impl Run<'_> {
 
     /// An answer that code wrote is streamed too, so that a host has one way to show text.
     fn announce(&mut self, answer: Answer, reason: Option<FallbackReason>) -> TaskResult {
-        self.recorder.voice.say(&answer.text);
+        let gap = if self.recorder.voice.has_spoken { "\n\n" } else { "" };
+        self.recorder.voice.say(&format!("{gap}{}", answer.text));
         self.result(answer, reason)
     }
 

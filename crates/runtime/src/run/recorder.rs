@@ -29,11 +29,12 @@ pub(crate) struct Voice {
     seq: u64,
     /// Waiting for a commit.
     held: Vec<Event>,
+    pub has_spoken: bool,
 }
 
 impl Recorder {
     pub fn new(shared: Arc<Shared>, task: Arc<Task>, context: Context) -> Self {
-        let voice = Voice { shared, task, seq: 0, held: Vec::new() };
+        let voice = Voice { shared, task, seq: 0, held: Vec::new(), has_spoken: false };
         Self { context, voice, position: 0, staged: Vec::new(), is_on_record: false }
     }
 
@@ -129,6 +130,7 @@ impl Recorder {
 impl Voice {
     /// Text is streamed, not stored, so it waits only for the events before it.
     pub fn say(&mut self, text: &str) {
+        self.has_spoken = true;
         let is_first_in_line = self.held.is_empty();
         self.hold(Some(EventKind::Text { delta: text.into() }));
         if is_first_in_line {

@@ -49,13 +49,21 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
             ));
         }
         sentences.extend(limits(found, language));
+        if reading.is_some_and(|reading| reading.settles_for_silence) && !chosen.is_empty() && !turn.has_model {
+            sentences.push(say!(
+                language,
+                "These listings do not mention it, which is no promise that they are free of it.",
+                "这些商品只是没有提到它，不代表一定不含。",
+                "這些貨品只是沒有提到它，不代表一定不含。"
+            ));
+        }
         sentences.extend(caveats(found, language));
     }
     Answer { text: with_footer(sentences, turn, findings, chosen), picks: picks(turn, findings, chosen) }
 }
 
 pub(crate) fn fallback(turn: &ShopTurn, findings: &Findings, reason: FallbackReason) -> Answer {
-    let (language, shortlist) = (turn.question.language, findings.shortlist());
+    let (language, shortlist) = (turn.question.language, &findings.shortlist()[..]);
     let cause = match reason {
         FallbackReason::StepLimit => {
             say!(language, "I reached the limit on steps.", "已达到步数上限。", "已達步數上限。")
@@ -80,6 +88,16 @@ pub(crate) fn fallback(turn: &ShopTurn, findings: &Findings, reason: FallbackRea
         text: with_footer(vec![cause, effect], turn, findings, shortlist),
         picks: picks(turn, findings, shortlist),
     }
+}
+
+pub(crate) fn unfounded(language: Language) -> Answer {
+    say!(
+        language,
+        "The model gave a price or a link that no search has shown, so I have left its answer out. Name the product, and I will look it up.",
+        "模型给出了搜索结果中没有的价格或链接，因此没有采用。请说出商品，我来查找。",
+        "模型提供了搜尋結果中沒有的價格或連結，因此沒有採用。請說出貨品，我來搜尋。"
+    )
+    .into()
 }
 
 pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question) -> String {
@@ -170,7 +188,7 @@ fn limits(Found { filter, .. }: &Found, language: Language) -> Vec<String> {
     };
     let unwanted = Some(list(&filter.exclude, language)).filter(|words| !words.is_empty());
     let unwanted = unwanted.map(|words| say!(language, "Left out: {words}.", "已排除：{words}。", "已排除：{words}。"));
-    let seller = filter.seller.as_ref().filter(|seller| !seller.is_empty());
+    let seller = Some(list(&filter.sellers, language)).filter(|sellers| !sellers.is_empty());
     let seller = seller.map(|seller| say!(language, "Only at {seller}.", "只看 {seller}。", "只看 {seller}。"));
     [budget, unwanted, seller].into_iter().flatten().collect()
 }

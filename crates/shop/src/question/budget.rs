@@ -13,7 +13,8 @@ static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
     let codes = "usd|hkd|cny|rmb|eur|gbp|jpy|cad|aud|twd|sgd|inr|chf";
     pattern(&format!(
         r"(?<before>(?:\b(?:us|hk|ca?|au?|nt))?\$|[€£¥₹]|\b(?:{codes})\$?|港币|港纸|人民币|美金)? ?
-        (?:(?<digits>[0-9]+(?:[.,][0-9]+)*)(?<times>k\b|[百千万])?|(?<numerals>[零一二两三四五六七八九十廿百千万]+))
+        (?:(?<digits>[0-9]+(?:[.,][0-9]+)*)(?<times>k\b|[百千万])?|(?<numerals>[零一二两三四五六七八九十廿百千万几]+)
+          |\b(?<words>(?:a |one |two |three |four |five )?hundred|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|five|ten|fifteen)\b)
         (?: ?(?<after>(?:{codes}|dollars?|bucks?|euros?|pounds|quid|yuan|yen)\b|[$€£]
           |港币|港元|港纸|人民币|美元|美金|欧元|英镑|日元|块钱|块|元|蚊)(?<clarified>港币|港纸|人民币|美金)?)?"
     ))
@@ -34,7 +35,10 @@ static AT_MOST_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static AT_LEAST_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:\b(?:over|above|more than|at least|minimum)|>=?|≥|至少|最少|起码|不低于|不少于|高于|超过)[ :]*$")
+    pattern(
+        r"(?:\b(?:over|above|more than|at least|minimum|(?:no|not|nothing) (?:under|below|(?:less|lower|cheaper) than))|>=?|≥
+          |至少|最少|起码|高于|超过|(?:不要|唔好|不能|别|不|唔)(?:低于|少于|少过|低过|平过))[ :]*$",
+    )
 });
 static AT_LEAST_AFTER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^ ?(?:(?:or|and) (?:more|over|above|up)\b|或?以上|楼上)"));
@@ -47,7 +51,7 @@ static RANGE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"^之间"));
 /// What makes a number a size or a count.
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"^(?:[a-z%"]| (?:k?g|m?l|[cm]m|oz|lbs?|[gt]b|w|mah|inch(?:es)?|lit(?:re|er)s?|grams?|kilos?|years?|months?|packs?|pcs)\b
+        r#"^(?:[a-z%"]| (?:k?g|m?l|[cm]m|oz|lbs?|[gt]b|w|mah|inch(?:es)?|lit(?:re|er)s?|grams?|kilos?|years?|months?|packs?|pcs|rolls|ply|in)\b
           | ?(?:[克斤升磅寸吋岁个件包片盒罐支瓶卷粒装人天瓦]|公[斤升分]|毫[升米安]|厘米))"#,
     )
 });
@@ -80,12 +84,14 @@ pub(super) fn read(sheet: &mut Sheet) -> Budget {
         };
         let bare =
             || (first.stands_alone || last.stands_alone).then(|| cues(&WEAK_BEFORE, &WEAK_AFTER).unwrap_or([0, 0]));
+        // One cue may be the tail of the other, as in "no less than". The longer is what was said.
         let at_most = cues(&AT_MOST_BEFORE, &AT_MOST_AFTER);
         let [opening, closing] = if second.is_some() {
             let Some(cues) = at_most.or_else(|| cues(&RANGE_START, &RANGE_END)).or_else(bare) else { continue };
             (budget.min, budget.max) = (Some(first.value), Some(last.value));
             cues
-        } else if let Some(cues) = cues(&AT_LEAST_BEFORE, &AT_LEAST_AFTER).filter(|_| at_most.is_none()) {
+        } else if let Some(cues) = cues(&AT_LEAST_BEFORE, &AT_LEAST_AFTER).filter(|at_least| Some(*at_least) > at_most)
+        {
             budget.min = Some(first.value);
             cues
         } else if let Some(cues) = at_most.or_else(bare) {
@@ -98,6 +104,30 @@ pub(super) fn read(sheet: &mut Sheet) -> Budget {
         sheet.strike(first.span.start - opening..last.span.end + closing);
     }
     budget
+}
+
+/// Takes out the 2 of "2 kettles", but not of "2 litres".
+pub(super) fn strike_count(sheet: &mut Sheet) {
+    static COUNT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^ *([2-9]|two|three|four|five|six) (?:[a-z]+ ){0,2}[a-z]+s\b"));
+    let count = COUNT.captures(&sheet.text).and_then(|found| found.get(1)).map(|count| count.range());
+    if let Some(count) = count.filter(|count| !MEASURE.is_match(&sheet.text[count.end..])) {
+        sheet.remove(count);
+    }
+}
+
+/// The amounts in folded text that are surely money.
+pub(crate) fn money_in(folded: &str) -> impl Iterator<Item = Decimal> {
+    amounts(folded).into_iter().filter(|amount| amount.stands_alone).map(|amount| amount.value)
+}
+
+fn english_number(words: &str) -> Option<u64> {
+    let place_in = |list: &str| list.split(' ').position(|word| words.starts_with(word)).map(|index| index as u64 + 1);
+    match words.ends_with("hundred") {
+        true => Some(place_in("one two three four five").unwrap_or(1) * 100),
+        false if words.ends_with("ty") => place_in("ten twen thir for fif six seven eigh nine").map(|tens| tens * 10),
+        false => place_in("five ten fifteen").map(|fives| fives * 5),
+    }
 }
 
 fn amounts(text: &str) -> Vec<Amount> {
@@ -114,7 +144,7 @@ fn amounts(text: &str) -> Vec<Amount> {
                 let times = part("times").map_or(Some(1), |times| times.chars().find_map(power_of_ten))?;
                 parse_amount(digits, None).ok()?.checked_mul(times.into())?.normalize()
             }
-            None => chinese_number(part("numerals")?)?.into(),
+            None => part("words").map_or_else(|| chinese_number(part("numerals")?), english_number)?.into(),
         };
         let units = ["clarified", "before", "after"].into_iter().filter_map(part).filter_map(Unit::parse);
         let unit = units.min_by_key(|unit| !matches!(unit, Unit::Exactly(_)));
@@ -131,10 +161,10 @@ fn power_of_ten(c: char) -> Option<u64> {
     [('十', 10), ('百', 100), ('千', 1000), ('k', 1000), ('万', 10_000)].into_iter().find(|it| it.0 == c).map(|it| it.1)
 }
 
-/// A last digit takes the next place down, as in speech: 一百五 is 150, and 一百零五 is 105.
+/// A last digit takes the next place down, as in speech: 一百五 is 150, and 一百零五 is 105. 十几 is up to 19.
 fn chinese_number(numerals: &str) -> Option<u64> {
     let (mut total, mut digit, mut place) = (0u64, None, 1);
-    for c in numerals.replace('廿', "二十").replace('两', "二").chars() {
+    for c in numerals.replace('廿', "二十").replace('两', "二").replace('几', "九").chars() {
         match power_of_ten(c) {
             Some(10_000) => (total, place) = ((total + digit.take().unwrap_or(0)).max(1).checked_mul(10_000)?, 1000),
             Some(power) => (total, place) = (total.checked_add(digit.take().unwrap_or(1) * power)?, power / 10),

@@ -17,10 +17,10 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
           |other than|apart from|anything but|any brand but|besides|avoid(?:ing)?|skip|hate|dislike
           |(?:don'?t|do not) (?:want|like|need|show)|(?:that |which )?(?:isn'?t|aren'?t))\b[ -]+
           |(?<chinese_denial>不含|不带|不加)
-          |(?:但系?|但是|不过|也|都|亦)?(?:[不唔]想?(?:要|买)|别买|别给我|除了|除咗|排除|不包括|唔包括?|不喜欢|唔[钟锺中]意|不考虑|唔考虑|不是|唔系|唔好)",
+          |(?:但系?|但是|不过|也|都|亦)?(?:[不唔](?:想|要|好)?去|[不唔]想?(?:要|买)|别买|别给我|除了|除咗|排除|不包括|唔包括?|不喜欢|唔[钟锺中]意|不考虑|唔考虑|不是|唔系|唔好)",
     )
 });
-static MARKER_AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^,.;!?。\n ]+) ?(?:除外|以外|之外)"));
+static MARKER_AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^,.;!?。\n ]+) ?(?:除外|以外|之外|excluded\b)"));
 static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[,;!?。\n)]|\.(?: |$)|的|嘅|以外|之外|\b(?:but|for|with|that|which)\b"));
 static AND: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:or|and|nor)\b|[/、,]|或者?|同埋?|以?及|和|跟|与"));
@@ -28,6 +28,8 @@ static AND: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:or|and|nor)\b|[/�
 #[derive(Default)]
 pub(super) struct Exclusions {
     pub words: Vec<String>,
+    /// Those of the words that are known brands or sellers.
+    pub names: Vec<String>,
     /// Markers with their words, where a listing might say the very same.
     pub denials: Vec<Range<usize>>,
 }
@@ -55,6 +57,8 @@ pub(super) fn read(sheet: &mut Sheet, names: &[Name]) -> Exclusions {
         if is_denial && items.first().is_some_and(|first| name_at(first.start).is_none()) {
             exclusions.denials.push(marker.start..end);
         }
+        let names = items.iter().filter(|item| name_at(item.start).is_some());
+        exclusions.names.extend(names.map(|item| sheet.original(item.clone()).to_owned()));
         exclusions.words.extend(items.into_iter().map(|item| sheet.original(item).to_owned()));
         sheet.remove(clause.start..end);
     }

@@ -47,7 +47,7 @@ static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
           |buy(?:ing)?|purchase|order|pay(?:ing)?|spend|sell(?:s|ing|ers?)?|sold|stocks|carries|charg(?:es|ing the)|offer(?:s|ing)?|going
           |price[ds]?|pricing|costs?|costing|much|deals?|options?|available|possible|shops?|shopping|stores?|supermarkets?|retailers?|chains?
           |places?|brands?|online|nearby|today|tonight|tomorrow|now|currently|current|asap|really|just|very|quite|most|best|good|great|decent|nice
-          |maybe|preferably|ideally|also|but|if|than|whether|across|among|between|made by)\b
+          |a couple of|a few|each|apiece|size[ds]?|maybe|preferably|ideally|also|but|if|than|whether|across|among|between|made by)\b
           |请问一?下?|麻烦你?|拜托|劳驾|唔该晒?|多谢|谢谢你?|你好|您好|哈啰|喂|帮[我忙手]|替我|给我|[同畀俾]我|告诉我|话[畀俾]?我[知听]
           |我们|我哋|我想|我要|想要|想买|要买|需要|打算|准备|想知道?|想问一?下?|知不知道|知唔知道?|[不唔]知道?|知道
           |(?:[查找搜看问比揾睇]|查询|搜索|搜寻|比较|推荐|介绍)(?:一下|下|吓|一找|一查|一比|一看)|查查|找找|看看|睇睇|查询|查找|搜索|搜寻|寻找|找出|比价|格价|比较|对比|推荐|推介|介绍|建议

@@ -8,8 +8,9 @@ mod sheet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+pub(crate) use budget::money_in;
 use errand_market::text::{Folded, fold, is_han, script_of};
-use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Result, Search, Unit};
+use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Result, Search};
 use regex::Regex;
 use sheet::{Sheet, pattern};
 
@@ -18,7 +19,10 @@ pub(crate) const MAX_CHARS: usize = 1000;
 /// A title of this many words or characters surely names one product, whatever else the question says.
 const TELLING_TITLE_PIECES: usize = 4;
 
-static AT_SELLER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\b(?:at|from|in|on|does)|[在喺去从]) ?$"));
+static AT_SELLER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:\b(?:at|from|in|on|does)|[在喺去从]|\n ?(?:or|and)) ?$"));
+/// What stands between two shops' names.
+static JOINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ ?(?:或者?|同埋?|和|跟|定系?|还是|(?:vs|versus)\b)"));
 static ACCESSORY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:case|cover|charger|cable|stand|holder|strap|filter|refill|replacement|spare|part|pad|adapter|accessor(?:y|ie))s?\b
@@ -31,8 +35,8 @@ static CANTONESE: LazyLock<Regex> = LazyLock::new(|| pattern("[平抵嘅唔冇�
 pub(crate) struct Question {
     pub language: Language,
     pub wants_cheapest: bool,
-    /// What was written beside the budget, if there is one.
-    pub budget_unit: Unit,
+    /// What is sure enough to hold a model to: the budget, and the brands and sellers that were refused.
+    pub limits: Filter,
     pub is_too_long: bool,
     /// The searches that it may mean, the likeliest first. Empty if it names no product.
     pub readings: Vec<Reading>,
@@ -43,6 +47,8 @@ pub(crate) struct Reading {
     pub search: Search,
     /// Words of the question that this reading passes over.
     pub ignored: Option<String>,
+    /// It wants listings that are silent on something, having found none that deny it.
+    pub settles_for_silence: bool,
 }
 
 impl Question {
@@ -66,29 +72,39 @@ impl Question {
         filler::strike_false_negatives(&mut sheet);
         let mut wants_cheapest = filler::strike_cheapest(&mut sheet);
         let exclusions = exclusions::read(&mut sheet, names);
-        let seller = take_seller(&mut sheet, names, &covered);
+        let sellers = std::iter::from_fn(|| take_seller(&mut sheet, names, &covered)).collect();
         wants_cheapest |= filler::strike(&mut sheet);
 
+        budget::strike_count(&mut sheet);
+
         let language = language_of(folded.original(0..folded.text.len()), &sheet.cues);
-        let filter = Filter { budget, exclude: exclusions.words, seller };
+        let filter = Filter { budget, exclude: exclusions.words, sellers };
         let order = if wants_cheapest { Order::Price } else { Order::Relevance };
-        let reading = |query, ignored| Reading {
+        let reading = |query, ignored, settles_for_silence| Reading {
+            settles_for_silence,
             search: Search { query, filter: filter.clone(), order, ..Search::default() },
             ignored,
         };
+        let has_denials = !exclusions.denials.is_empty();
         let mut readings = Vec::new();
         let product = sheet.remains(0..sheet.text.len());
         let words =
             |spans: &[Range<usize>]| spans.iter().map(|it| sheet.original(it.clone())).collect::<Vec<_>>().join(" ");
         if !product.is_empty() {
             // A listing that says "no sugar" is surer than one that is silent on it.
-            if !exclusions.denials.is_empty() {
-                readings.push(reading(words(&[&exclusions.denials[..], &product].concat()), None));
+            if has_denials {
+                readings.push(reading(words(&[&exclusions.denials[..], &product].concat()), None, false));
             }
-            readings.push(reading(words(&product), None));
-            readings.extend(title_alone(&sheet, &covered).map(|(title, rest)| reading(title, Some(rest))));
+            readings.push(reading(words(&product), None, has_denials));
+            readings.extend(title_alone(&sheet, &covered).map(|(title, rest)| reading(title, Some(rest), has_denials)));
         }
-        Self { language, wants_cheapest, budget_unit: budget.unit, is_too_long: false, readings }
+        Self {
+            language,
+            wants_cheapest,
+            limits: Filter { budget, exclude: exclusions.names, sellers: Vec::new() },
+            is_too_long: false,
+            readings,
+        }
     }
 }
 
@@ -115,7 +131,8 @@ fn take_seller(sheet: &mut Sheet, names: &[Name], covered: &[&Name]) -> Option<S
                 || !names.iter().any(|other| other.kind != NameKind::Seller && is_inside(other)))
     };
     let span = names.iter().find(is_seller)?.span.clone();
-    sheet.remove(span.clone());
+    let joint = JOINT.find(&sheet.text[span.end..]).map_or(0, |joint| joint.len());
+    sheet.remove(span.start..span.end + joint);
     Some(sheet.original(span).into())
 }
 

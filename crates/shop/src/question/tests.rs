@@ -74,6 +74,11 @@ fn budgets_are_read_with_their_currency() {
         ("耳机不超过３００元人民币", "耳机 max_price=300 currency=CNY"),
         ("廿蚊樓下嘅薯片", "薯片 max_price=20"),
         ("100到200元之间的背包", "背包 max_price=200 min_price=100"),
+        ("rice no less than 100", "rice min_price=100"),
+        ("米不要低于100元", "米 min_price=100"),
+        ("2 kettles under forty dollars each", "kettles max_price=40 currency=$"),
+        ("2 litres milk", "2 litres milk"),
+        ("十几块的薯片", "薯片 max_price=19"),
         ("奶粉 50歲以上", "奶粉 50歲以上"),
         ("香皂 6块装", "香皂 6块装"),
         ("tent under 2kg", "tent under 2kg"),
@@ -93,9 +98,13 @@ fn exclusions_and_sellers_are_taken_out_of_the_product() {
         ("咖啡，唔要雀巢同UCC", "咖啡 exclude=[雀巢,UCC]"),
         ("除了太平以外最便宜的饼干", "饼干 exclude=[太平] sort=price"),
         ("无线耳机", "无线耳机"),
-        ("百匯有冇可樂", "可樂 seller=百匯"),
+        ("百匯有冇可樂", "可樂 sellers=[百匯]"),
         ("Tessolo earbuds", "Tessolo earbuds"),
-        ("earbuds at Tessolo", "earbuds seller=Tessolo"),
+        ("earbuds at Tessolo", "earbuds sellers=[Tessolo]"),
+        ("is tea cheaper at Larkmoor or Tessolo?", "tea sellers=[Larkmoor,Tessolo] sort=price"),
+        ("百匯和Larkmoor哪家的茶便宜", "茶 sellers=[Larkmoor,百匯] sort=price"),
+        ("我唔想去百匯，最平嘅茶", "茶 exclude=[百匯] sort=price"),
+        ("tea, Larkmoor excluded", "tea exclude=[Larkmoor]"),
     ]);
 }
 

@@ -26,7 +26,10 @@ pub(super) fn definition() -> ToolDefinition {
             "type": "array", "items": { "type": "string" }, "maxItems": 50,
             "description": "Unwanted brands, sellers or words.",
         },
-        "seller": { "type": "string", "maxLength": 200, "description": "Only if the user named a shop." },
+        "sellers": {
+            "type": "array", "items": { "type": "string", "maxLength": 200 }, "maxItems": 20,
+            "description": "Only if the user named shops.",
+        },
         "sort": { "type": "string", "enum": ["relevance", "price"] },
     });
     define(NAME, "Find products. Gives each one's cheapest offer, with an id.", properties, "query")
@@ -39,7 +42,8 @@ pub(super) struct Args {
     min_price: Option<Decimal>,
     #[serde(default)]
     exclude: Vec<String>,
-    seller: Option<String>,
+    #[serde(default)]
+    sellers: Vec<String>,
     sort: Option<String>,
 }
 
@@ -51,28 +55,33 @@ pub(crate) fn arguments(Search { query, filter, order, .. }: &Search) -> Value {
         "max_price": number(filter.budget.max),
         "min_price": number(filter.budget.min),
         "exclude": (!filter.exclude.is_empty()).then_some(&filter.exclude),
-        "seller": filter.seller,
+        "sellers": (!filter.sellers.is_empty()).then_some(&filter.sellers),
         "sort": (*order == Order::Price).then_some("price"),
     });
     args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
     args
 }
 
-pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
+pub(super) async fn run(turn: &ShopTurn, mut args: Args) -> Result<Output> {
     // Models fill in 0 for a limit that they do not mean to set.
     let [min, max] = [args.min_price, args.max_price].map(|limit| limit.filter(|amount| !amount.is_zero()));
-    // The currency is the one that the user wrote. Asked for it, models answer USD whatever was said.
-    let budget = Budget { min, max, unit: turn.question.budget_unit };
-    let seller = args.seller.filter(|seller| !seller.trim().is_empty());
+    // A limit that the model leaves out still holds. The currency is always the user's: models answer USD.
+    let Filter { budget: asked, exclude: refused, .. } = &turn.question.limits;
+    let budget = Budget { min: min.or(asked.min), max: max.or(asked.max), unit: asked.unit };
+    let forgotten = refused.iter().filter(|name| !args.exclude.iter().any(|word| fold(word) == fold(name)));
+    args.exclude.extend(forgotten.cloned().collect::<Vec<_>>());
+    args.sellers.retain(|seller| !seller.trim().is_empty());
     let by_price = turn.question.wants_cheapest || args.sort.as_deref() == Some("price");
     let search = Search {
         query: args.query,
-        filter: Filter { budget, exclude: args.exclude, seller },
+        filter: Filter { budget, exclude: args.exclude, sellers: args.sellers },
         order: if by_price { Order::Price } else { Order::Relevance },
         language: turn.question.language,
         limit: PRODUCTS_SHOWN,
     };
-    check_seller(turn, search.filter.seller.as_deref()).await?;
+    for seller in &search.filter.sellers {
+        check_seller(turn, seller).await?;
+    }
     let (found, search) = off_thread(&turn.catalog, |catalog| Ok((catalog.search(&search)?, search))).await?;
 
     let mut findings = turn.findings.lock();
@@ -92,12 +101,11 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
 }
 
 /// A made-up seller would rule every offer out, and that would read as "nothing found".
-async fn check_seller(turn: &ShopTurn, seller: Option<&str>) -> Result<()> {
-    let Some(seller) = seller else { return Ok(()) };
+async fn check_seller(turn: &ShopTurn, seller: &str) -> Result<()> {
     let folded = fold(seller);
     let names = off_thread(&turn.catalog, move |catalog| catalog.names_in(&folded)).await?;
     if names.iter().any(|name| name.kind == NameKind::Seller) {
         return Ok(());
     }
-    Err(Error::new(ErrorCode::InvalidArguments, format!("No shop is called {seller:?}. Search again without seller.")))
+    Err(Error::new(ErrorCode::InvalidArguments, format!("No shop is called {seller:?}. Search again without sellers.")))
 }

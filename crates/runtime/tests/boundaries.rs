@@ -1,0 +1,100 @@
+//! Faults that JavaScript cannot cause, each through a whole run: panics, and a journal that refuses a record.
+#![cfg(test)]
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use errand_net::{ErrorCode, Result};
+use errand_runtime::*;
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Rules that call `act` once. The question says where to panic.
+#[derive(Clone, Default)]
+struct Kit {
+    query: String,
+    runs: Arc<AtomicU32>,
+}
+
+impl Toolkit for Kit {
+    fn prompt(&self) -> &str {
+        ""
+    }
+
+    fn tools(&self) -> Vec<ToolDefinition> {
+        let (name, description) = ("act".into(), String::new());
+        vec![ToolDefinition { name, description, parameters: json!({}), effect: Effect::Write, timeout_ms: None }]
+    }
+
+    fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
+        Box::pin(std::future::ready(Ok(Arc::new(Self { query: context.query, ..self.clone() }) as Arc<dyn Turn>)))
+    }
+}
+
+impl Turn for Kit {
+    fn call(self: Arc<Self>, _: &str, _: Value) -> BoxFuture<'static, Result<Output>> {
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        assert_ne!(self.query, "in the tool");
+        Box::pin(async { Ok(String::new().into()) })
+    }
+
+    fn plan(&self) -> Plan {
+        Plan::Call { name: "act", args: json!({}) }
+    }
+
+    fn finished(&self) -> Option<Answer> {
+        assert_ne!(self.query, "in the toolkit");
+        Some("done".to_owned().into())
+    }
+
+    fn conclude(&self, _: &str) -> Option<Answer> {
+        None
+    }
+
+    fn fallback(&self, _: FallbackReason) -> Answer {
+        String::new().into()
+    }
+}
+
+async fn open() -> (Runtime, Kit, TempDir) {
+    let (kit, folder) = (Kit::default(), tempfile::tempdir().unwrap());
+    let toolkit = Some(Box::new(kit.clone()) as Box<dyn Toolkit>);
+    let config = Config {
+        data_dir: folder.path().into(),
+        model: None,
+        system: None,
+        toolkit,
+        tools: Vec::new(),
+        limits: Limits::default(),
+    };
+    (Runtime::open(config).await.unwrap(), kit, folder)
+}
+
+async fn ask(runtime: &Runtime, query: &str) -> Result<String, ErrorCode> {
+    let (task, _) = runtime.submit(Request { query: query.into(), thread_id: Some("t".into()), user: None }).unwrap();
+    task.observe(|_| panic!("a listener's bug"));
+    task.result().await.map(|result| result.text).map_err(|error| error.code)
+}
+
+#[tokio::test]
+async fn a_panic_becomes_an_error_at_its_boundary_and_the_thread_goes_on() {
+    let (runtime, _, _folder) = open().await;
+    runtime.observe(|_| panic!("a listener's bug"));
+    assert_eq!(ask(&runtime, "in the tool").await, Err(ErrorCode::ToolFailed));
+    assert_eq!(ask(&runtime, "in the toolkit").await, Err(ErrorCode::Internal));
+    assert_eq!(ask(&runtime, "nowhere").await, Ok("done".into()));
+}
+
+#[tokio::test]
+async fn a_call_that_cannot_be_journalled_does_not_run() {
+    let (runtime, kit, folder) = open().await;
+    let journal = rusqlite::Connection::open(folder.path().join("journal.db")).unwrap();
+    let refuse_calls = r#"CREATE TRIGGER full BEFORE INSERT ON records WHEN new.body LIKE '{"called"%'
+        BEGIN SELECT RAISE(ABORT, 'the disk is full'); END"#;
+    journal.execute_batch(refuse_calls).unwrap();
+    assert_eq!((ask(&runtime, "q").await, kit.runs.load(Ordering::Relaxed)), (Err(ErrorCode::Storage), 0));
+
+    journal.execute_batch("DROP TRIGGER full").unwrap();
+    assert_eq!((ask(&runtime, "q").await, kit.runs.load(Ordering::Relaxed)), (Ok("done".into()), 1));
+}
