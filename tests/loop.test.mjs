@@ -79,16 +79,25 @@ test("reads run together, a write runs alone, and results keep the model's order
 });
 
 test("a bad call never reaches a tool, and the model is told why", async (t) => {
-  const calls = call(["missing", {}], ["lookup", { key: 7 }], ["lookup", '{"key":"cut'], ["bare", ""]);
+  const calls = call(
+    ["missing", {}],
+    ["lookup", { key: 7 }],
+    ["lookup", '{"key":"cut'],
+    ["bare", ""],
+    ["bare", { note: null, any: null }],
+  );
   const { model, requests } = await startModel(t, [calls, say("ok")]);
   const ran = [];
   const record = (args) => ran.push(args);
-  const tools = [define("lookup", record), define("bare", record, { parameters: { type: "object" } })];
+  const tools = [
+    define("lookup", record),
+    define("bare", record, { parameters: { type: "object", properties: { note: { type: "string" } } } }),
+  ];
   const { ofType } = await ask(await open(t, { model, tools }), "q");
 
-  assert.deepEqual(ran, [{}]);
+  assert.deepEqual(ran, [{}, { any: null }]);
   const codes = ofType("tool_result").map(({ code }) => code);
-  assert.deepEqual(codes, ["UNKNOWN_TOOL", "INVALID_ARGUMENTS", "INVALID_ARGUMENTS", undefined]);
+  assert.deepEqual(codes, ["UNKNOWN_TOOL", "INVALID_ARGUMENTS", "INVALID_ARGUMENTS", undefined, undefined]);
   assert.match(resultsIn(requests[1])[1], /INVALID_ARGUMENTS: arguments\/key is not of type "string"/);
 });
 

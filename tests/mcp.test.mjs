@@ -52,6 +52,11 @@ for (const era of ["legacy", "modern"]) {
   }
 }
 
+test("an old server that dies of the probe is started again without it", async (t) => {
+  const fragile = { command: process.execPath, args: [fixture, "legacy", "fragile"] };
+  assert.deepEqual((await run(t, fragile, [[["notes__say_back", { words: "hi" }]]])).results, ["hi"]);
+});
+
 test("its tools are writes, whatever it claims, unless the user says otherwise", async (t) => {
   const order = async (more) => {
     const { events } = await run(t, stdio("modern", more), [

@@ -17,10 +17,12 @@ const NAMESAKES: &str = "laptop comput phone tv camera car bike bicycl tabl desk
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Grade {
-    /// It has the words only if a last character is one by itself. 维他 + 奶 must yield to the brand 维他奶.
-    Loose,
     /// It has the words, but may be another kind of thing: "milk" in "Milk Chocolate".
     Mentions,
+    /// It has them if the last character is a word by itself, and that is its kind: 金象 + 米.
+    Loose,
+    /// The query is its brand: 维他奶, and not 维他 + 奶.
+    TheBrand,
     /// Its title says that it is that kind of thing: "milk" in "Oat Milk 1L".
     TitledSo,
     /// Its category does: "milk" in "Fresh milk".
@@ -91,6 +93,7 @@ impl Query {
             None if !is_one_word && is_kind && kinds.iter().any(|kind| flat(kind).contains(&words)) => Grade::FiledSo,
             None if is_kind => Grade::TitledSo,
             None if head.is_some_and(|head| is_named_after(head, titles)) => return None,
+            None if listing.brand.all().any(|brand| flat(&tokens(brand)) == words) => Grade::TheBrand,
             None => Grade::Mentions,
         };
         Some(Fit { grade, score: titles.iter().map(|title| self.score(title)).max().unwrap_or(0) })

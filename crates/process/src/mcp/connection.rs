@@ -35,11 +35,30 @@ pub(super) struct Connection {
 impl Connection {
     /// It probes with `server/discover`, and falls back to `initialize` for a server of the earlier era.
     pub async fn open(name: &str, settings: &McpServer, http: &Http, scope: &Scope) -> Result<Self> {
-        let client = Client { accepts_defaults: settings.accept_defaults == Some(true) };
-        let lifecycle = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::LATEST],
-            legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+        let probing =
+            ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
+        let attempts = async {
+            match Self::attempt(name, settings, http, scope, probing).await {
+                // An old server may answer the probe with nonsense, or die of it, so it gets a fresh start without.
+                Err(error) if error.code == ErrorCode::McpUnavailable => {
+                    Self::attempt(name, settings, http, scope, ClientLifecycleMode::Initialize).await.or(Err(error))
+                }
+                outcome => outcome,
+            }
         };
+        let silent =
+            || Error::new(ErrorCode::McpUnavailable, format!("The MCP server {name:?} did not answer in 60 s."));
+        timeout(START_WAIT, attempts).await.map_err(|_| silent())?
+    }
+
+    async fn attempt(
+        name: &str,
+        settings: &McpServer,
+        http: &Http,
+        scope: &Scope,
+        lifecycle: ClientLifecycleMode,
+    ) -> Result<Self> {
+        let client = Client { accepts_defaults: settings.accept_defaults == Some(true) };
         let (address, mut child) = (settings.address(name)?, None);
         let handshake = async {
             let service = match address {
@@ -58,7 +77,7 @@ impl Connection {
             let tools = service.list_all_tools().await?;
             Ok::<_, Box<dyn std::error::Error + Send + Sync>>((service, tools))
         };
-        match timeout(START_WAIT, handshake).await.unwrap_or_else(|_| Err("it did not answer within 60 s".into())) {
+        match handshake.await {
             Ok((service, tools)) => Ok(Self { name: name.into(), service, child, tools }),
             Err(cause) => Err(unavailable(name, "could not be started", child.as_ref(), &*cause).await),
         }
@@ -139,6 +158,7 @@ impl ClientHandler for Client {
             ClientConfig::new(Default::default(), Implementation::new("errand", env!("CARGO_PKG_VERSION")));
         config.capabilities.elicitation =
             self.accepts_defaults.then(|| ElicitationCapability::new().with_form(FormElicitationCapability::new()));
+        config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
         config
     }
 

@@ -82,12 +82,12 @@ impl<'a> Pipeline<'a> {
     /// The gates before the journal.
     fn prepare(&self, call: Call, context: &Context) -> Prepared<'a> {
         // A tool with no parameters is often called with no text at all.
-        let parsed =
+        let mut parsed =
             if call.arguments.trim().is_empty() { Ok(json!({})) } else { serde_json::from_str(&call.arguments) };
         let invalid = |message| Error::new(ErrorCode::InvalidArguments, message);
         let verdict = self.shared.toolbox.allow(&call.name).and_then(|tool| {
             let args =
-                parsed.as_ref().map_err(|error| invalid("The arguments are not valid JSON.").caused_by(error))?;
+                parsed.as_mut().map_err(|error| invalid("The arguments are not valid JSON.").caused_by(error))?;
             tool.validate(args)?;
             // The id becomes a file's name, so it must be one that we gave to this very thread.
             if matches!(tool.body, Body::Pager) && !args["id"].as_str().is_some_and(|id| context.has_spill(id)) {

@@ -90,7 +90,16 @@ impl Toolbox {
 }
 
 impl Callable {
-    pub fn validate(&self, args: &Value) -> Result<()> {
+    pub fn validate(&self, args: &mut Value) -> Result<()> {
+        if self.validator.is_valid(args) {
+            return Ok(());
+        }
+        // Models write null for an argument that they mean to leave out.
+        let refused = self.validator.iter_errors(args).filter(|fault| fault.instance().is_null());
+        let refused: Vec<_> = refused.map(|fault| fault.instance_path().to_string()).collect();
+        if let Some(fields) = args.as_object_mut() {
+            fields.retain(|name, _| !refused.contains(&format!("/{name}")));
+        }
         if self.validator.is_valid(args) {
             return Ok(());
         }
