@@ -24,17 +24,19 @@ const sleeper = (more) => ({ command: "sh", args: ["-c", `sleep 60; : ${mark}`],
 const bodies = {
   fine: () => "fine",
   throws: () => Promise.reject(new Error("no such thing")),
-  hangs: forever,
   huge: () => "价格".repeat(30_000),
   leaves: ({ spawn }) => spawn(sleeper()).then(() => "left running"),
   terminal: ({ spawn }) => spawn(sleeper({ terminal: { columns: 80, rows: 24 } })).then(() => "left running"),
 };
+const hangers = Array.from({ length: 200 }, (_, n) => define(`hang${n}`, forever, { timeoutMs: 50, parameters: {} }));
 const keys = [...Array(14).fill("fine"), "throws", "throws", ...Object.keys(bodies)];
 const calls = () => [
-  ...Array(6).fill(["work", { key: pick(keys) }]),
+  ...Array(20).fill(["work", { key: pick(keys) }]),
   ["notes__say_back", { words: "hi" }],
   ["item_search", { query: "kettle" }],
   ["missing", {}],
+  // One of many, so that their breakers stay shut for most of the run.
+  [pick(hangers).name, { key: "k" }],
 ];
 const faults = [
   { status: 503, headers: { "retry-after-ms": "1" } },
@@ -57,7 +59,7 @@ const errand = await open(t, {
   dataDir,
   shopping: true,
   model: { ...model, contextTokens: 20_000 },
-  tools: [define("work", ({ key }, context) => bodies[key](context), { timeoutMs: 300 })],
+  tools: [define("work", ({ key }, context) => bodies[key](context)), ...hangers],
   mcp: {
     notes: {
       command: process.execPath,
