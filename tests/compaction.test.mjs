@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ask, contentsOf, newFolder, open } from "./support/errand.mjs";
-import { call, say, startModel } from "./support/model.mjs";
+import { call, raw, say, startModel } from "./support/model.mjs";
 import { define, isWellFormed, resultsIn } from "./support/tools.mjs";
 
 const OVERFLOW = { status: 400, body: { error: { code: "context_length_exceeded" } } };
@@ -49,11 +49,30 @@ test("then old turns are summarised, the question is kept, and a restart sees th
   assert.ok(ofType("compacted").length >= 2 && requests.every(isWellFormed));
   assert.ok(requests.every(({ text }) => text.split("价").length < 6400));
   assert.deepEqual([result.text, ofType("text").length, ofType("step").length], ["ok", 1, requests.length]);
-  assert.ok(last.messages[0].content.endsWith("THE NOTES") && last.messages[2].content === "the question");
+  assert.ok(last.messages[0].content === "the question" && last.messages[2].content.endsWith("THE NOTES"));
   assert.match(requests.findLast(isSummary).messages[1].content, /THE NOTES/, "a summary builds on the one before");
 
   await ask(await open(t, options), "next", { threadId: "t" });
   assert.ok(requests.at(-1).text.startsWith(last.text.slice(0, -2)));
+});
+
+test("a pruned result that was spilled still says how to page it", async (t) => {
+  const { model, requests } = await startModel(t, worker(1));
+  const tools = [define("lookup", () => "a".repeat(200_000))];
+  await ask(await open(t, { tools, model: { ...model, contextTokens: 8000 } }), "q");
+  for (const result of resultsIn(requests[1]))
+    assert.match(result, /^a{4096}\n.*read_result.*"offset":4096.*\na{1024}$/);
+});
+
+test("a summary that fails or runs long does not block the thread, and keeps the latest facts", async (t) => {
+  for (const summary of [raw.ending("length"), say(`${"padding ".repeat(3000)}PAID`)]) {
+    const work = worker(8);
+    const { model, requests } = await startModel(t, (request) => (isSummary(request) ? summary : work(request)));
+    const tools = [define("lookup", () => `${"word ".repeat(300)}PAID`)];
+    const { result } = await ask(await open(t, { tools, model: { ...model, contextTokens: 4000 } }), "q");
+    assert.equal(result.text, "ok");
+    assert.match(requests.at(-1).messages[2].content, /left out here[\s\S]*PAID$/);
+  }
 });
 
 test("an overflow error compacts, though the window was thought to be larger", async (t) => {

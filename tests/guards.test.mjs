@@ -71,7 +71,7 @@ test("spill files go past the cap, after 7 days, and with their thread", async (
   assert.ok(!contentsOf(dataDir).includes("19999"), "nothing of the thread is left on disk");
 });
 
-test("the model's key is removed from results and errors, before they are cut or stored", async (t) => {
+test("the model's key is removed from questions, results and errors, before they are cut or stored", async (t) => {
   const apiKey = "made-up-0123456789";
   const { model, requests } = await startModel(t, [call(["leaks", { key: "k" }], ["throws", { key: "k" }]), say("ok")]);
   const tools = [
@@ -79,7 +79,7 @@ test("the model's key is removed from results and errors, before they are cut or
     define("throws", () => Promise.reject(new Error(apiKey))),
   ];
   const dataDir = newFolder();
-  const { events } = await ask(await open(t, { dataDir, model: { ...model, apiKey }, tools }), "q");
+  const { events } = await ask(await open(t, { dataDir, model: { ...model, apiKey }, tools }), `use ${apiKey}`);
   assert.ok(resultsIn(requests[1]).every((result) => result.includes("[redacted]")));
   assert.doesNotMatch(requests[1].text + JSON.stringify(events) + contentsOf(dataDir), /made-up|0123456789/);
 });

@@ -109,6 +109,8 @@ test("a tool that throws, rejects, returns no JSON or hangs gives an error resul
     }),
     define("rejects", () => Promise.reject(Object.create(null))),
     define("bigint", () => 1n),
+    define("map", () => new Map([[1, 2]])),
+    define("returns-error", () => new Error("boom")),
     define("closure", () => () => {}),
     define(
       "hangs",
@@ -123,7 +125,7 @@ test("a tool that throws, rejects, returns no JSON or hangs gives an error resul
   const { ofType, result } = await ask(await open(t, { model, tools }), "q");
 
   const codes = ofType("tool_result").map(({ isError, code }) => isError && code);
-  assert.deepEqual(codes, [...Array(4).fill("TOOL_FAILED"), "TOOL_TIMEOUT"]);
+  assert.deepEqual(codes, [...Array(6).fill("TOOL_FAILED"), "TOOL_TIMEOUT"]);
   assert.match(resultsIn(requests[1])[0], /disk on fire/);
   assert.deepEqual([hung.aborted, result.text], [true, "ok"]);
 });
@@ -173,10 +175,17 @@ test("a model's failure has its class, holds no key, and runs no call", async (t
   const apiKey = "made-up-0123456789";
   const whole = call(["lookup", { key: "k" }]).slice(0, 2);
   const keepAlive = async (res) => {
-    while (!res.destroyed) await sleep(20, res.write(": waiting\n\ndata: {}\n\n"));
+    while (!res.destroyed)
+      await sleep(
+        20,
+        res.write(
+          ': waiting\n\ndata: {}\n\nevent: ping\ndata: ping\n\ndata: {"choices":[{"delta":{"tool_calls":[{}]}}]}\n\n',
+        ),
+      );
   };
   const cases = [
     ["AUTH", { status: 401, body: { error: { message: `Bad key ${apiKey}` } } }],
+    ["AUTH", [{ error: { code: "invalid_api_key", message: `${"x".repeat(755)}${apiKey}` } }]],
     ["BAD_REQUEST", { status: 307, headers: { location: "/elsewhere" } }],
     ["BAD_REPLY", { status: 200, headers: { "content-type": "text/html" }, body: "<html>" }],
     ["REPLY_CUT", [...whole, ...raw.ending("length")]],
@@ -189,7 +198,7 @@ test("a model's failure has its class, holds no key, and runs no call", async (t
     const limits = code === "TIMEOUT" ? { modelIdleMs: 200 } : undefined;
     const { error, events, ofType } = await ask(await open(t, { model: { ...model, apiKey }, tools, limits }), "q");
     assert.deepEqual([error?.code, ofType("tool_call"), ofType("done").length], [code, [], 1]);
-    assert.ok(!JSON.stringify(events).includes(apiKey));
+    assert.ok(!JSON.stringify(events).includes("made-up"));
   };
   // Some go through all their retries, so they wait together.
   await Promise.all(cases.map(check));

@@ -18,7 +18,10 @@ async function overHttp(t, era) {
   const server = http.createServer(async (req, res) => {
     if (req.headers["x-token"] !== "made-up-token") return res.writeHead(401).end();
     if (req.method !== "POST") return res.writeHead(405).end();
-    const reply = answer(era, JSON.parse(Buffer.concat(await req.toArray())));
+    const message = JSON.parse(Buffer.concat(await req.toArray()));
+    if (message.params?.arguments?.words === "refuse") return res.writeHead(400).end("No valid session");
+    if (message.params?.arguments?.words === "hang up") return res.destroy();
+    const reply = answer(era, message);
     res.writeHead(reply ? 200 : 202, { "content-type": "application/json" }).end(JSON.stringify(reply));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -95,6 +98,22 @@ test("a server that keeps dying is restarted ever more slowly, until its breaker
   const times = events.filter(({ type }) => type === "tool_result").map(({ at }) => at);
   assert.ok(times[2] - events[0].at >= 1000, "a wait has a floor, however quick the machine");
   assert.match(results[3], /CIRCUIT_OPEN: The MCP server "notes"/);
+});
+
+test("a server that stops answering opens its breaker", async (t) => {
+  const hang = [["notes__hang", {}]];
+  const { results } = await run(t, stdio("modern"), [hang, hang, hang, [["notes__about", {}]]], {
+    limits: { toolMs: 200 },
+  });
+  assert.match(results[3], /CIRCUIT_OPEN: The MCP server/);
+});
+
+test("an HTTP refusal is no outage, and no error or setting shows a key in the address", async (t) => {
+  const notes = await overHttp(t, "legacy");
+  const steps = ["refuse", "refuse", "refuse", "hang up", "hi"].map((words) => [["notes__say_back", { words }]]);
+  const { results, errand } = await run(t, { ...notes, url: `${notes.url}?key=made-up-secret` }, steps);
+  assert.match(results.join("\n"), /^(Error TOOL_FAILED.*No valid session\n){3}Error MCP_UNAVAILABLE.*\nhi$/);
+  assert.ok(!JSON.stringify([results, await errand.settings()]).includes("made-up-secret"));
 });
 
 test("a call that times out is cancelled at the server", async (t) => {

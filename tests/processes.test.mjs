@@ -1,8 +1,9 @@
 // Processes and terminals that a tool starts through its context.
 import assert from "node:assert/strict";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { isatty } from "node:tty";
 import { ask, newFolder, open, script } from "./support/errand.mjs";
 import { call, eventually, forever, say, startModel } from "./support/model.mjs";
 import { marked, newMark, stubborn } from "./support/processes.mjs";
@@ -74,6 +75,17 @@ test("a tool can talk to a process, and to a terminal", async (t) => {
   assert.equal(await talk(sh("printf 'name? '; read name; echo hi $name"), "价\n"), "name? hi 价\n");
   assert.match(await talk(sh("printf '> '; read x; test -t 0 && stty size", { terminal }), "\n"), /30 100/);
   assert.equal((await exitOf(t, { command: "cat" })).code, 0, "waiting closes the input");
+});
+
+test("input that a terminal's child never read holds nothing open", async (t) => {
+  const terminals = () => readdirSync("/dev/fd").filter((fd) => /^\d+$/.test(fd) && isatty(Number(fd))).length;
+  const before = terminals();
+  await inTool(t, async ({ spawn }) => {
+    const child = await spawn({ command: "sleep", args: ["0.2"], terminal });
+    child.write("some line\n".repeat(30_000));
+    await child.wait();
+  });
+  await eventually(() => terminals() === before);
 });
 
 test("stopping escalates to KILL, waits for the whole tree, and is harmless twice", async (t) => {

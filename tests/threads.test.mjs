@@ -46,6 +46,17 @@ test("a process killed in a tool leaves a thread that goes on, and nothing runs 
   );
 });
 
+test("arguments too deep to read back are refused, and the thread stays readable", async (t) => {
+  const { model } = await startModel(t, [
+    call(["missing", `{"a":${"[".repeat(126)}${"]".repeat(126)}}`]),
+    say("one"),
+    say("two"),
+  ]);
+  const errand = await open(t, { model });
+  await ask(errand, "q", { threadId: "t" });
+  assert.equal((await ask(errand, "again", { threadId: "t" })).result.text, "two");
+});
+
 test("a busy thread shares its task with the same question, and gives way to a different one", async (t) => {
   const { model, requests } = await startModel(t, [[forever], say("ok")]);
   const errand = await open(t, { model });

@@ -34,11 +34,12 @@ impl Redactor {
 /// Removes what looks like a credential, for text that will be shown to strangers.
 pub fn without_key_shapes(text: &str) -> String {
     static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
-        let named = r#"(?i:bearer |(?:api[_-]?key|token|secret|password)\\?"? ?[:=] ?\\?"?)"#;
+        let named = r#"(?i:bearer |authorization: basic |(?:api[_-]?key|token|secret|password)\\?"? ?[:=] ?\\?"?)"#;
         let prefixed = r"(?-u:\b)(?:sk-|tvly-|gh[pousr]_|xox[abp]-|AIza|AKIA)[A-Za-z0-9_-]{12,}";
-        Regex::new(&format!(r#"(?<name>{named})[^\s"\\,&]{{6,}}|{prefixed}"#)).expect("the pattern is fixed")
+        Regex::new(&format!(r#"(?<name>{named})[^\s"\\,&]{{6,}}|{prefixed}|(?<user>://[^\s/:@]+:)[^\s/@]+(?<at>@)"#))
+            .expect("the pattern is fixed")
     });
-    SHAPES.replace_all(text, format!("${{name}}{REDACTED}")).into_owned()
+    SHAPES.replace_all(text, format!("${{name}}${{user}}{REDACTED}${{at}}")).into_owned()
 }
 
 #[cfg(test)]
@@ -54,6 +55,7 @@ mod tests {
 
     #[test]
     fn key_shapes_go_and_ids_stay() {
+        assert_eq!(without_key_shapes("postgres://me:pw@db.test:5432/x"), "postgres://me:[redacted]@db.test:5432/x");
         let text = r#"sk-made0up0key0000 {"password":"hunter22"} Bearer abc.def.ghi task-0123456789abcdef"#;
         assert_eq!(
             without_key_shapes(text),

@@ -15,6 +15,7 @@ use crate::failure::classify;
 use crate::stream::{self, stalled};
 use crate::{Completion, ModelSettings, Prompt, ToolSpec};
 
+const QUOTED_BYTES: usize = 800;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 
 pub struct Model {
@@ -64,6 +65,8 @@ impl Model {
             // Providers quote a refused key back.
             let redactor = Redactor::new(key);
             [&mut error.message].into_iter().chain(&mut error.cause).for_each(|text| redactor.redact(text));
+            // Only now, or part of the key could be left behind.
+            error.message.truncate(error.message.floor_char_boundary(QUOTED_BYTES));
             error
         })
     }
@@ -88,11 +91,11 @@ impl Model {
         if response.status().is_success() && !is_a(b"application/json") && !is_a(b"text/html") {
             return Ok(response);
         }
-        Err(refusal(response, key).await)
+        Err(refusal(response).await)
     }
 }
 
-async fn refusal(mut response: Response, key: Option<&str>) -> Error {
+async fn refusal(mut response: Response) -> Error {
     let status = response.status();
     let retry_after_ms = retry_after_ms(response.headers());
     let mut body = Vec::new();
@@ -101,9 +104,7 @@ async fn refusal(mut response: Response, key: Option<&str>) -> Error {
     {
         body.extend_from_slice(&chunk);
     }
-    // The key goes before the body is shortened, which could leave part of it behind.
-    let mut body = String::from_utf8_lossy(&body).into_owned();
-    Redactor::new(key).redact(&mut body);
+    let body = String::from_utf8_lossy(&body);
     if status.is_success() && !body.contains("\"error\"") {
         return Error::new(ErrorCode::BadReply, "The server did not stream a reply. Check the model's address.");
     }

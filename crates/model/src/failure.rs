@@ -3,7 +3,6 @@
 use errand_net::{Error, ErrorCode};
 use serde_json::Value;
 
-const QUOTED_CHARS: usize = 500;
 const OUT_OF_MONEY: [&str; 6] = [
     "insufficient_quota",
     "credit_balance_exhausted",
@@ -39,16 +38,19 @@ pub(crate) fn classify(status: Option<u16>, body: &str) -> Error {
         _ if says(&OUT_OF_MONEY) => (ErrorCode::Quota, "The model's account is out of credit"),
         Some(402) => (ErrorCode::Quota, "The model's account is out of credit"),
         Some(401 | 403) => (ErrorCode::Auth, "The model's server refused the key"),
+        None if says(&["invalid_api_key", "authentication_error"]) => {
+            (ErrorCode::Auth, "The model's server refused the key")
+        }
         Some(429) => (ErrorCode::RateLimit, "The model is being asked too often"),
         Some(408 | 504) => (ErrorCode::Timeout, "The model's server timed out"),
         _ if says(&OVERFLOW) => (ErrorCode::ContextOverflow, "The conversation is too long for the model"),
         Some(300..400) => (ErrorCode::BadRequest, "The model's address redirects elsewhere; use the final address"),
         Some(404) => (ErrorCode::BadRequest, "The server has no such model or address"),
         Some(status @ 400..500) if status != 409 => (ErrorCode::BadRequest, "The model's server refused the request"),
+        None if says(&["invalid_request_error"]) => (ErrorCode::BadRequest, "The model's server refused the request"),
         _ => (ErrorCode::Server, "The model's server failed"),
     };
     let status = status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
-    let detail: String = detail.chars().take(QUOTED_CHARS).collect();
     let separator = if detail.is_empty() { "." } else { ": " };
     Error::new(code, format!("{summary}{status}{separator}{detail}"))
 }
@@ -69,6 +71,7 @@ mod tests {
             (Some(400), r#"[{"error":{"message":"The input token count exceeds the maximum"}}]"#, ContextOverflow),
             (Some(422), r#"{"error":"bad field"}"#, BadRequest),
             (Some(502), "<html>Bad Gateway</html>", Server),
+            (None, r#"{"error":{"type":"invalid_request_error","code":"invalid_api_key"}}"#, Auth),
             (None, r#"{"error":{"code":402,"message":"pay"}}"#, Quota),
             (None, r#"{"error":{"code":"server_error"}}"#, Server),
         ];

@@ -42,7 +42,9 @@ pub(crate) async fn read(
                 let event = event.map_err(|error| {
                     Error::new(ErrorCode::Transport, "The connection to the model broke mid-reply.").caused_by(&error)
                 })?;
-                if reply.push(event.data.as_deref().unwrap_or_default())? {
+                let data = event.data.as_deref().unwrap_or_default();
+                let is_keep_alive = event.event.as_deref().is_some_and(|name| name != "error") && !data.starts_with(['{', '[']);
+                if !is_keep_alive && reply.push(data)? {
                     moved_at = Instant::now();
                 }
                 if !is_merging && reply.text().len() > shown {

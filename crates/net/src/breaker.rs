@@ -49,6 +49,10 @@ impl Permit<'_> {
     /// Any answer but a passing fault, a refusal too, shows that the other side is up.
     pub fn settle<T>(self, outcome: &Result<T>, now: Instant) {
         let mut state = self.breaker.state.lock();
+        // A breaker further in refused it, so nothing was tried.
+        if outcome.as_ref().is_err_and(|error| error.code == ErrorCode::CircuitOpen) {
+            return;
+        }
         // Once it is open, calls that began earlier say nothing new.
         if state.open_until.is_some() && !self.is_probe {
             return;

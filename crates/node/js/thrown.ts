@@ -14,9 +14,10 @@ interface Signs {
 
 function chainOf(thrown: unknown): unknown[] {
   const chain = [thrown];
-  for (let link = thrown; link instanceof Error && link.cause !== undefined && chain.length < MAX_CAUSES; ) {
-    link = link.cause;
-    chain.push(link);
+  for (const link of chain) {
+    if (link instanceof AggregateError) chain.push(...link.errors.slice(0, MAX_CAUSES));
+    if (link instanceof Error && link.cause !== undefined) chain.push(link.cause);
+    if (chain.length > MAX_CAUSES) break;
   }
   return chain;
 }

@@ -35,7 +35,12 @@ export function definitionOf({ execute, ...definition }: Tool<never>): ToolDefin
 }
 
 export function textOf(value: unknown): string {
+  if (value instanceof Error) throw value;
   const text: string | undefined = typeof value === "string" ? value : JSON.stringify(value ?? null);
-  if (text === undefined) throw new TypeError(`The tool returned a ${typeof value}, not text or JSON.`);
+  // A Map or a Response would pass for an empty success.
+  const kind = Object.prototype.toString.call(value);
+  if (text === undefined || (text === "{}" && value !== text && kind !== "[object Object]")) {
+    throw new TypeError(`The tool returned ${kind}, not text or JSON.`);
+  }
   return text;
 }

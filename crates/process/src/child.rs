@@ -15,8 +15,8 @@ use ts_rs::TS;
 
 use crate::launch::Resolved;
 use crate::output::Tail;
-use crate::relay::{Reader, collect, feed, on_thread, relay_terminal};
-use crate::start::{Ends, Started, start};
+use crate::relay::{collect, feed, on_thread};
+use crate::tree::{Ends, start};
 use crate::{Chunk, Launch, TerminalSize};
 
 /// A process that slipped out of the tree may hold the pipes open for ever.
@@ -69,40 +69,29 @@ impl Child {
         limit: Option<Duration>,
         scope: &Scope,
     ) -> io::Result<Self> {
+        let (child, (_, stdin)) = Self::supervised(program, terminal, limit, true, scope).await?;
         let (input, lines) = mpsc::unbounded_channel();
-        let (child, ()) = Self::supervised(program, terminal, limit, scope, |ends, state| match ends {
-            Ends::Pipes(stdin, stdout, stderr) => {
-                tokio::spawn(feed(ChildStdin::from_std(stdin)?, lines));
-                let (stdout, stderr) = (ChildStdout::from_std(stdout)?, ChildStderr::from_std(stderr)?);
-                Ok((vec![collect(stdout, &state.stdout), collect(stderr, &state.stderr)], ()))
-            }
-            Ends::Terminal(writer, reader, master) => {
-                Ok((vec![relay_terminal(writer, reader, master, lines, &state.stdout)?], ()))
-            }
-        })
-        .await?;
+        // Input that a dead child never read is dropped, or a terminal would wait for good.
+        tokio::spawn(child.state.stop.clone().run_until_cancelled_owned(feed(stdin, lines)));
         *child.input.lock() = Some(input);
         Ok(child)
     }
 
     /// For a child that speaks a protocol: the caller gets its input and output, and only `stderr` is kept.
     pub(crate) async fn connect(launch: &Launch, scope: &Scope) -> Result<(Self, (ChildStdout, ChildStdin))> {
-        let connected = Self::supervised(launch.resolve(scope).await?, None, None, scope, |ends, state| {
-            let Ends::Pipes(stdin, stdout, stderr) = ends else { unreachable!("no terminal was asked for") };
-            let readers = vec![collect(ChildStderr::from_std(stderr)?, &state.stderr)];
-            Ok((readers, (ChildStdout::from_std(stdout)?, ChildStdin::from_std(stdin)?)))
-        });
-        connected.await.map_err(|error| launch.failure(&error.to_string()))
+        let connected = Self::supervised(launch.resolve(scope).await?, None, None, false, scope).await;
+        let (child, (stdout, stdin)) = connected.map_err(|error| launch.failure(&error.to_string()))?;
+        Ok((child, (stdout.expect("it was not kept"), stdin)))
     }
 
     /// The start and the supervision are one of the scope's cleanups, so a caller that gives up leaves nothing behind.
-    async fn supervised<T: Send + 'static>(
+    async fn supervised(
         program: Resolved,
         terminal: Option<TerminalSize>,
         limit: Option<Duration>,
+        keeps_stdout: bool,
         scope: &Scope,
-        wire: impl FnOnce(Ends, &State) -> io::Result<(Vec<Reader>, T)> + Send + 'static,
-    ) -> io::Result<(Self, T)> {
+    ) -> io::Result<(Self, (Option<ChildStdout>, ChildStdin))> {
         if scope.ended.is_cancelled() {
             return Err(io::Error::other("its task has ended"));
         }
@@ -111,16 +100,21 @@ impl Child {
         let (report, reported) = oneshot::channel();
         scope.cleanups.spawn(async move {
             let started = tokio::task::spawn_blocking(move || start(program, terminal)).await;
-            let Started { mut tree, leader, ends } = match started.unwrap_or_else(|panic| Err(panic.into())) {
+            let (mut tree, leader, ends) = match started.unwrap_or_else(|panic| Err(panic.into())) {
                 Ok(started) => started,
                 Err(error) => return drop(report.send(Err(error))),
             };
-            let child = Self { pid: leader.pid(), input: Mutex::default(), state: state.clone() };
+            let child = Self { pid: leader.pid, input: Mutex::default(), state: state.clone() };
             // Tokio's own wait needs SIGCHLD on some systems, and Node claims that signal too.
-            let exited = on_thread(move || leader.wait()).shared();
-            let (readers, wired) =
-                wire(ends, &state).map_or_else(|error| (Vec::new(), Err(error)), |it| (it.0, Ok(it.1)));
-            drop(report.send(wired.map(|ends| (child, ends))));
+            let exited = on_thread(leader.wait).shared();
+            let mut readers = Vec::new();
+            let wire = |Ends { stdin, stdout, stderr }| {
+                let mut stdout = Some(ChildStdout::from_std(stdout)?);
+                readers.extend(stdout.take_if(|_| keeps_stdout).map(|pipe| collect(pipe, &state.stdout)));
+                readers.extend(stderr.map(ChildStderr::from_std).transpose()?.map(|pipe| collect(pipe, &state.stderr)));
+                Ok((child, (stdout, ChildStdin::from_std(stdin)?)))
+            };
+            drop(report.send(wire(ends)));
 
             let timed_out = tokio::select! {
                 biased;
@@ -128,6 +122,7 @@ impl Child {
                 () = state.stop.cancelled() => false,
                 Some(()) = OptionFuture::from(limit.map(sleep)) => true,
             };
+            state.stop.cancel();
             on_thread(move || {
                 tree.stop();
                 drop(tree);

@@ -5,7 +5,6 @@ mod launch;
 mod mcp;
 mod output;
 mod relay;
-mod start;
 mod tree;
 
 pub use child::{Child, Exit};

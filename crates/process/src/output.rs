@@ -33,12 +33,14 @@ impl Tail {
 
     /// What is kept from byte `from` of the stream on, less a character that has not all come yet.
     pub fn read(&self, from: u64) -> Chunk {
-        let from = from.max(self.dropped);
+        let gap = self.dropped.saturating_sub(from);
+        let marker = if gap > 0 { format!("[{gap} bytes were not read in time]\n") } else { String::new() };
+        let from = from + gap;
         let mut bytes = Vec::from_iter(self.kept.iter().skip((from - self.dropped) as usize).copied());
         let is_unfinished = |end: &[u8]| str::from_utf8(end).is_err_and(|error| error.error_len().is_none());
         let unfinished = bytes.utf8_chunks().last().map(|chunk| chunk.invalid()).filter(|end| is_unfinished(end));
         bytes.truncate(bytes.len() - unfinished.map_or(0, <[u8]>::len));
-        Chunk { text: String::from_utf8_lossy(&bytes).into_owned(), next: from + bytes.len() as u64 }
+        Chunk { text: marker + &String::from_utf8_lossy(&bytes), next: from + bytes.len() as u64 }
     }
 }
 

@@ -1,7 +1,5 @@
 //! Moves a child's input and output.
 
-use std::io::{self, Read, Write};
-
 use futures_util::future::{BoxFuture, FutureExt};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
@@ -13,7 +11,7 @@ use crate::output::Tail;
 const READ_BYTES: usize = 32 << 10;
 
 /// Ends when its stream does. Dropping it lets go of a pipe.
-pub(crate) type Reader = BoxFuture<'static, ()>;
+type Reader = BoxFuture<'static, ()>;
 
 pub(crate) fn collect(mut pipe: impl AsyncRead + Unpin + Send + 'static, tail: &watch::Sender<Tail>) -> Reader {
     let tail = tail.clone();
@@ -30,29 +28,6 @@ pub(crate) async fn feed(mut stdin: ChildStdin, mut lines: mpsc::UnboundedReceiv
     while let Some(text) = lines.recv().await
         && stdin.write_all(text.as_bytes()).await.is_ok()
     {}
-}
-
-/// A terminal can only be read and written by blocking. It closes when the reader is dropped.
-pub(crate) fn relay_terminal(
-    mut writer: Box<dyn Write + Send>,
-    mut reader: Box<dyn Read + Send>,
-    master: Box<dyn portable_pty::MasterPty + Send>,
-    mut lines: mpsc::UnboundedReceiver<String>,
-    tail: &watch::Sender<Tail>,
-) -> io::Result<Reader> {
-    std::thread::Builder::new().spawn(move || {
-        while let Some(text) = lines.blocking_recv()
-            && writer.write_all(text.as_bytes()).is_ok()
-        {}
-    })?;
-    let tail = tail.clone();
-    let reading = on_thread(move || {
-        let mut buffer = vec![0; READ_BYTES];
-        while let Ok(read @ 1..) = reader.read(&mut buffer) {
-            tail.send_modify(|tail| tail.push(&buffer[..read]));
-        }
-    });
-    Ok(reading.map(move |_| drop(master)).boxed())
 }
 
 /// For waits of any length, which must not use up the blocking threads that the journal needs.

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use errand_net::{ErrorCode, Result};
 use errand_runtime::*;
@@ -84,6 +85,25 @@ async fn a_panic_becomes_an_error_at_its_boundary_and_the_thread_goes_on() {
     assert_eq!(ask(&runtime, "in the tool").await, Err(ErrorCode::ToolFailed));
     assert_eq!(ask(&runtime, "in the toolkit").await, Err(ErrorCode::Internal));
     assert_eq!(ask(&runtime, "nowhere").await, Ok("done".into()));
+}
+
+#[tokio::test]
+async fn an_ending_that_could_not_be_stored_is_stored_later() {
+    let (runtime, _, folder) = open().await;
+    let journal = rusqlite::Connection::open(folder.path().join("journal.db")).unwrap();
+    let refuse =
+        "CREATE TRIGGER full BEFORE INSERT ON records WHEN new.position > 0 BEGIN SELECT RAISE(ABORT, ''); END";
+    journal.execute_batch(refuse).unwrap();
+    assert_eq!(ask(&runtime, "q").await, Err(ErrorCode::Storage));
+    journal.execute_batch("DROP TRIGGER full").unwrap();
+
+    let thread = ThreadKey { user: None, id: "t".into() };
+    let ended = async {
+        while !matches!(runtime.thread(&thread).await.unwrap().events.pop().unwrap().kind, EventKind::Done { .. }) {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(60), ended).await.unwrap();
 }
 
 #[tokio::test]

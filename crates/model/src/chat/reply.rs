@@ -72,15 +72,18 @@ impl<'a> ReplyBuilder<'a> {
             moved = true;
         }
         for part in delta.tool_calls.into_iter().flatten() {
-            self.add_to_call(part);
-            moved = true;
+            moved |= self.add_to_call(part);
         }
         moved
     }
 
-    fn add_to_call(&mut self, part: CallDelta) {
+    fn add_to_call(&mut self, part: CallDelta) -> bool {
         let function = part.function.unwrap_or_default();
         let (id, name) = (nonempty(part.id), nonempty(function.name));
+        let has_arguments = function.arguments.as_ref().is_some_and(|arguments| arguments != "");
+        if id.is_none() && name.is_none() && !has_arguments && part.extra_content.is_none() {
+            return false;
+        }
         let calls = &mut self.reply.calls;
         // Some servers give every call index 0, and some give no index or id: then a second name starts a new call.
         let continued = (0..calls.len()).rev().find(|&at| part.index.is_none() || self.indexes[at] == part.index);
@@ -112,16 +115,23 @@ impl<'a> ReplyBuilder<'a> {
         if part.extra_content.is_some() {
             call.extra = part.extra_content;
         }
+        true
     }
 
     /// The calls that were collected decide what happens next, since some servers end them with `stop`.
     pub fn finish(self) -> Result<Completion> {
         let fail = |code, message: &str| Err(Error::new(code, message));
-        match self.finish_reason.as_deref() {
+        match self.finish_reason.map(|reason| reason.to_ascii_lowercase()).as_deref() {
             None if !self.is_done => fail(ErrorCode::Transport, "The model's reply ended before it was complete."),
-            Some("length") => fail(ErrorCode::ReplyCut, "The model's reply was cut off by its token limit."),
-            Some("content_filter") => fail(ErrorCode::ReplyCut, "The provider's content filter cut the reply off."),
-            Some("error" | "insufficient_system_resource") => fail(ErrorCode::Server, "The model failed mid-reply."),
+            Some("length" | "max_tokens" | "model_length") => {
+                fail(ErrorCode::ReplyCut, "The model's reply was cut off by its token limit.")
+            }
+            Some("content_filter" | "safety" | "recitation") => {
+                fail(ErrorCode::ReplyCut, "The provider's content filter cut the reply off.")
+            }
+            Some("error" | "abort" | "insufficient_system_resource") => {
+                fail(ErrorCode::Server, "The model failed mid-reply.")
+            }
             _ if self.reply.calls.is_empty() && self.reply.text.trim().is_empty() => {
                 fail(ErrorCode::EmptyReply, "The model's reply was empty.")
             }

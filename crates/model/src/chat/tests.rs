@@ -82,6 +82,8 @@ fn an_unfinished_reply_is_a_failure() {
     assert_eq!(code(vec![text()]), ErrorCode::Transport);
     assert_eq!(code(vec![text(), finish("length")]), ErrorCode::ReplyCut);
     assert_eq!(code(vec![text(), json!({ "error": { "message": "boom" } })]), ErrorCode::Server);
+    assert_eq!(code(vec![text(), finish("MAX_TOKENS")]), ErrorCode::ReplyCut);
+    assert_eq!(code(vec![text(), finish("abort")]), ErrorCode::Server);
     assert_eq!(code(vec![finish("stop")]), ErrorCode::EmptyReply);
     assert_eq!(code(vec![json!("hello")]), ErrorCode::BadReply);
 }

@@ -1,5 +1,6 @@
 //! One life of an MCP server, from its start to its end.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Http, Result};
@@ -11,10 +12,12 @@ use rmcp::model::{
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
 use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::time::timeout;
+
+use url::Url;
 
 use super::settings::{Address, McpServer};
 use crate::Child;
@@ -23,12 +26,17 @@ use crate::Child;
 const START_WAIT: Duration = Duration::from_secs(60);
 /// For a server to leave by itself once its input is closed, or for a dead one's last words.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
+const MAX_UNANSWERED: u32 = 3;
 const QUOTED_STDERR_BYTES: usize = 600;
 
 pub(super) struct Connection {
     name: String,
     service: RunningService<RoleClient, Client>,
     child: Option<Child>,
+    /// Its address may hold a key, and must not be quoted in an error.
+    url: Option<Url>,
+    /// Calls in a row that it never answered. A lost session counts as all of them.
+    unanswered: AtomicU32,
     pub tools: Vec<Tool>,
 }
 
@@ -60,6 +68,7 @@ impl Connection {
     ) -> Result<Self> {
         let client = Client { accepts_defaults: settings.accept_defaults == Some(true) };
         let (address, mut child) = (settings.address(name)?, None);
+        let url = if let Address::Http(url, _) = &address { Some(url.clone()) } else { None };
         let handshake = async {
             let service = match address {
                 Address::Stdio(launch) => {
@@ -78,13 +87,21 @@ impl Connection {
             Ok::<_, Box<dyn std::error::Error + Send + Sync>>((service, tools))
         };
         match handshake.await {
-            Ok((service, tools)) => Ok(Self { name: name.into(), service, child, tools }),
-            Err(cause) => Err(unavailable(name, "could not be started", child.as_ref(), &*cause).await),
+            Ok((service, tools)) => {
+                Ok(Self { name: name.into(), service, child, url, unanswered: AtomicU32::new(0), tools })
+            }
+            Err(cause) => Err(unavailable(name, "could not be started", child.as_ref(), url.as_ref(), &*cause).await),
         }
     }
 
     pub fn is_dead(&self) -> bool {
-        self.service.is_transport_closed() || self.child.as_ref().is_some_and(Child::has_ended)
+        self.unanswered.load(Ordering::Relaxed) >= MAX_UNANSWERED
+            || self.service.is_transport_closed()
+            || self.child.as_ref().is_some_and(Child::has_ended)
+    }
+
+    pub fn note_timeout(&self) {
+        self.unanswered.fetch_add(1, Ordering::Relaxed);
     }
 
     /// A call that is lost is never sent again, since it may have had its effect.
@@ -92,12 +109,19 @@ impl Connection {
         let Value::Object(args) = args else {
             return Err(Error::new(ErrorCode::InvalidArguments, "The arguments must be an object."));
         };
-        match self.service.call_tool(CallToolRequestParams::new(tool).with_arguments(args)).await {
+        let outcome = self.service.call_tool(CallToolRequestParams::new(tool).with_arguments(args)).await;
+        let is_lost = matches!(outcome, Err(ServiceError::TransportClosed | ServiceError::TransportSend(_)));
+        self.unanswered.store(if is_lost { MAX_UNANSWERED } else { 0 }, Ordering::Relaxed);
+        match outcome {
             Ok(result) if result.is_error == Some(true) => Err(Error::new(ErrorCode::ToolFailed, text_of(result))),
             Ok(result) => Ok(text_of(result)),
-            Err(error @ (ServiceError::TransportClosed | ServiceError::TransportSend(_))) => {
+            Err(error) if let Some(refusal) = refusal_in(&error) => Err(Error::new(
+                ErrorCode::ToolFailed,
+                format!("The MCP server {:?} refused the call: {refusal}", self.name),
+            )),
+            Err(error) if is_lost => {
                 let what = "was lost during this call, which may have had an effect";
-                Err(unavailable(&self.name, what, self.child.as_ref(), &error).await)
+                Err(unavailable(&self.name, what, self.child.as_ref(), self.url.as_ref(), &error).await)
             }
             Err(error) => Err(Error::new(ErrorCode::ToolFailed, error.to_string())),
         }
@@ -116,6 +140,7 @@ async fn unavailable(
     name: &str,
     what: &str,
     child: Option<&Child>,
+    url: Option<&Url>,
     cause: &(dyn std::error::Error + Send + Sync + 'static),
 ) -> Error {
     let mut message = format!("The MCP server {name:?} {what}.");
@@ -127,7 +152,26 @@ async fn unavailable(
             &exit.stderr[exit.stderr.ceil_char_boundary(exit.stderr.len().saturating_sub(QUOTED_STDERR_BYTES))..];
         message = format!("{message} It ended with {how}. {}", last_words.trim()).trim_end().into();
     }
-    Error::new(ErrorCode::McpUnavailable, message).caused_by(cause)
+    let mut error = Error::new(ErrorCode::McpUnavailable, message).caused_by(cause);
+    if let Some((cause, url)) = error.cause.as_mut().zip(url) {
+        *cause = cause.replace(url.as_str(), &url.origin().ascii_serialization());
+    }
+    error
+}
+
+/// An HTTP answer that blames the request. The server is up, and the call did not run.
+fn refusal_in(error: &ServiceError) -> Option<String> {
+    let ServiceError::TransportSend(sent) = error else { return None };
+    let error = sent.error.downcast_ref::<StreamableHttpError<reqwest::Error>>()?;
+    let is_refusal = match error {
+        StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_) => true,
+        // rmcp has a variant of its own for 429 and 5xx, and only this text for the other statuses.
+        StreamableHttpError::UnexpectedServerResponse(text) => {
+            text.starts_with("HTTP 4") && !text.starts_with("HTTP 408")
+        }
+        _ => false,
+    };
+    is_refusal.then(|| error.to_string())
 }
 
 /// The model reads text, so anything else is named and not dropped in silence.

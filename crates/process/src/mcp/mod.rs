@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use connection::Connection;
-use errand_net::{Breaker, Error, ErrorCode, Http, Result, backoff};
-use errand_runtime::{Effect, Invocation, Scope, Tool, ToolDefinition};
+use errand_net::{Breaker, Error, ErrorCode, Http, Permit, Result, backoff};
+use errand_runtime::{Dispatch, Effect, Invocation, Scope, Tool, ToolDefinition};
 use futures_util::future::{join_all, try_join_all};
 use serde_json::Value;
 pub use settings::McpServer;
@@ -117,8 +117,12 @@ impl Server {
         if !call.dispatch.begin() {
             return std::future::pending().await;
         }
-        let outcome = async { connection?.call(tool, call.args).await }.await;
-        permit.settle(&outcome, Instant::now().into_std());
+        let mut sent = Sent { permit: Some(permit), connection: connection.as_deref().ok(), dispatch: &call.dispatch };
+        let outcome = match &connection {
+            Ok(connection) => connection.call(tool, call.args).await,
+            Err(error) => Err(error.clone()),
+        };
+        sent.settle(&outcome);
         if !outcome.as_ref().is_err_and(|error| error.retryable) {
             self.life.lock().await.starts = 0;
         }
@@ -140,6 +144,28 @@ impl Server {
         (life.last_start, life.starts) = (Instant::now(), life.starts + 1);
         let connection = Connection::open(&self.name, &self.settings, &self.http, &self.scope).await?;
         Ok(life.connection.insert(Arc::new(connection)).clone())
+    }
+}
+
+/// The runtime enforces a deadline by dropping the call. Unless its task was stopping, that was the server's silence.
+struct Sent<'a> {
+    permit: Option<Permit<'a>>,
+    connection: Option<&'a Connection>,
+    dispatch: &'a Dispatch,
+}
+
+impl Sent<'_> {
+    fn settle(&mut self, outcome: &Result<String>) {
+        self.permit.take().into_iter().for_each(|permit| permit.settle(outcome, Instant::now().into_std()));
+    }
+}
+
+impl Drop for Sent<'_> {
+    fn drop(&mut self) {
+        if self.permit.is_some() && !self.dispatch.is_stopping() {
+            self.connection.inspect(|connection| connection.note_timeout());
+            self.settle(&Err(Error::new(ErrorCode::Timeout, "")));
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use errand_guard::REDACTED;
 use errand_net::{Error, ErrorCode, Result};
 use errand_vault::KeyRef;
 use reqwest::header::{HeaderName, HeaderValue};
 use secrecy::ExposeSecret;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
 use url::Url;
 
@@ -25,7 +26,8 @@ pub struct McpServer {
     /// Added to a short list of the host's variables, such as `PATH` and `HOME`. It gets no others.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub env: Option<BTreeMap<String, KeyRef>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "without_query")]
+    #[ts(type = "string", optional)]
     pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub headers: Option<BTreeMap<String, KeyRef>>,
@@ -35,6 +37,12 @@ pub struct McpServer {
     /// Answers a form that the server wants the user to fill in with the form's defaults. Otherwise it is declined.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accept_defaults: Option<bool>,
+}
+
+/// Some servers take their key in the query.
+fn without_query<S: Serializer>(url: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    let url = url.as_deref().unwrap_or_default();
+    serializer.serialize_str(&url.split_once('?').map_or_else(|| url.into(), |(path, _)| format!("{path}?{REDACTED}")))
 }
 
 pub(super) enum Address {

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, PipeWriter, Write};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread::sleep;
@@ -11,6 +12,10 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid, getsid, setsid};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+
+use super::{Ends, Leader};
+use crate::TerminalSize;
+use crate::launch::Resolved;
 
 const GRACE: Duration = Duration::from_secs(3);
 /// A process in uninterruptible sleep outlasts even KILL, and must not hold a task up for good.
@@ -41,12 +46,30 @@ impl Tree {
         Ok(Self { watchdog: watchdog.spawn()?, pipe, leader: None })
     }
 
+    pub(super) fn spawn(&mut self, command: Command) -> io::Result<std::process::Child> {
+        self.spawn_leader(command, false)
+    }
+
+    /// The terminal's master is handed back as a pair of pipes, so that it is read and written without blocking.
+    pub(super) fn spawn_on_terminal(&mut self, program: Resolved, size: TerminalSize) -> io::Result<(Leader, Ends)> {
+        let (master, slave) = pty_process::blocking::open().map_err(io::Error::other)?;
+        master.resize(pty_process::Size::new(size.rows.get(), size.columns.get())).map_err(io::Error::other)?;
+        let (master, slave) = (OwnedFd::from(master), slave.as_fd().try_clone_to_owned()?);
+        let ends = Ends { stdin: master.try_clone()?.into(), stdout: master.into(), stderr: None };
+        let mut command = super::command(program);
+        command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave);
+        Ok((self.spawn_leader(command, true)?.into(), ends))
+    }
+
     /// The child tells the watchdog of itself before it runs, so there is no moment at which a kill could orphan it.
     #[allow(unsafe_code)]
-    pub fn spawn(&mut self, mut command: Command) -> io::Result<std::process::Child> {
+    fn spawn_leader(&mut self, mut command: Command, on_terminal: bool) -> io::Result<std::process::Child> {
         let mut pipe = self.pipe.try_clone()?;
         let announce = move || {
             setsid()?;
+            if on_terminal {
+                rustix::process::ioctl_tiocsctty(rustix::stdio::stdin())?;
+            }
             let mut line = io::Cursor::new([0; 16]);
             writeln!(line, "{}", getpid().as_raw())?;
             pipe.write_all(&line.get_ref()[..line.position() as usize])
@@ -55,13 +78,6 @@ impl Tree {
         let child = unsafe { command.pre_exec(announce) }.spawn()?;
         self.leader = Some(Pid::from_raw(child.id() as i32));
         Ok(child)
-    }
-
-    /// A terminal's child leads a session already. Until the watchdog knows of it, the terminal's hang-up covers it.
-    pub fn adopt(&mut self, child: &dyn portable_pty::Child) -> io::Result<()> {
-        let pid = child.process_id().ok_or(io::ErrorKind::NotFound)?;
-        self.leader = Some(Pid::from_raw(pid as i32));
-        self.pipe.write_all(format!("{pid}\n").as_bytes())
     }
 
     /// TERM, 3 s, KILL, and a wait for every process. With none left it returns at once.
@@ -110,6 +126,6 @@ fn living(leader: Pid, known: &HashSet<Pid>) -> HashSet<Pid> {
     }
 }
 
-pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
+pub(super) fn signal_name(status: ExitStatus) -> Option<String> {
     status.signal().map(|number| Signal::try_from(number).map_or_else(|_| number.to_string(), |it| it.to_string()))
 }

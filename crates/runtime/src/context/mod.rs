@@ -11,7 +11,7 @@ pub(crate) use compaction::Pruned;
 use errand_model::{Call, Message, Model, Prompt, ToolSpec};
 pub(crate) use repair::repairs;
 use size::tokens_of;
-pub(crate) use size::{split_at_tokens, tokens_in};
+pub(crate) use size::{shorten, split_at_tokens, tokens_in};
 use view::{Narrator, latest_plan};
 
 use crate::journal::{Record, Step};

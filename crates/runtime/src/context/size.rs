@@ -2,6 +2,8 @@ use std::borrow::Cow;
 
 use errand_model::Message;
 
+use crate::tools::how_to_page;
+
 const PRUNE_OVER_CHARS: usize = 8192;
 const HEAD_CHARS: usize = 4096;
 const TAIL_CHARS: usize = 1024;
@@ -40,13 +42,24 @@ pub(crate) fn split_at_tokens(text: &str, tokens: usize) -> (&str, &str) {
     text.split_at(beyond.map_or(text.len(), |(at, _)| at))
 }
 
-/// Keeps the head and the tail of a long result.
-pub(super) fn prune(text: &str) -> Cow<'_, str> {
+/// Takes the middle out of a text that is over `tokens`. Most is kept of its end, where the latest facts are.
+pub(crate) fn shorten(text: &str, tokens: usize) -> String {
+    let Some(excess) = tokens_in(text).checked_sub(tokens).filter(|excess| *excess > 0) else { return text.into() };
+    let (head, rest) = split_at_tokens(text, tokens / 3);
+    format!("{head}\n[A part is left out here.]\n{}", split_at_tokens(rest, excess).1)
+}
+
+/// Keeps the head and the tail of a long result. If it was cut before, the way to its `spill` file stays too.
+pub(super) fn prune<'a>(text: &'a str, spill: Option<&str>) -> Cow<'a, str> {
     let length = if text.len() > PRUNE_OVER_CHARS { text.chars().count() } else { 0 };
     if length <= PRUNE_OVER_CHARS {
         return text.into();
     }
     let offset = |chars| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
     let (head, tail) = (&text[..offset(HEAD_CHARS)], &text[offset(length - TAIL_CHARS)..]);
-    format!("{head}\n[{} characters were removed here to save room.]\n{tail}", length - HEAD_CHARS - TAIL_CHARS).into()
+    let marker = match spill {
+        Some(id) => format!("Most of its bytes are cut here. {}", how_to_page(id, head.len())),
+        None => format!("{} characters were removed here to save room.", length - HEAD_CHARS - TAIL_CHARS),
+    };
+    format!("{head}\n[{marker}]\n{tail}").into()
 }

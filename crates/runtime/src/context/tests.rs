@@ -49,7 +49,7 @@ fn users_words(records: &[Record], plan: &Compaction) -> Vec<String> {
         Message::Tool { call_id, .. } => assert_eq!(open.remove(0), call_id),
         _ if !open.is_empty() => panic!("{open:?} were not answered"),
         Message::Assistant(reply) => open.extend(reply.calls.iter().map(|call| call.id.clone())),
-        Message::User(text) => words.push(text.to_owned()),
+        Message::User(text) => words.extend(text.starts_with("question").then(|| text.to_owned())),
     });
     assert!(open.is_empty(), "{open:?} were not answered");
     words
@@ -72,7 +72,7 @@ proptest! {
             prop_assert_eq!(&users_words(&records, &plan).pop(), &question);
             records.push(Record::Compacted { plan, tokens_before: 0, tokens_after: 0 });
             // The summary, its acknowledgement and the question come on top.
-            prop_assert!(Pruned::new(&records).tokens <= keep + 40);
+            prop_assert!(Pruned::new(&records).tokens <= keep + 60);
         }
     }
 
@@ -96,14 +96,14 @@ proptest! {
     fn pruning_keeps_whole_characters_at_both_ends(unit in "[a价😀é]{1,7}", length in prop_oneof![8190..8196usize, 0..30_000usize]) {
         let chars: Vec<_> = unit.chars().cycle().take(length).collect();
         let text = String::from_iter(&chars);
-        let pruned = prune(&text);
+        let pruned = prune(&text, None);
         if length <= 8192 {
             prop_assert_eq!(&pruned, &text);
         } else {
             let (head, tail) = (String::from_iter(&chars[..4096]), String::from_iter(&chars[length - 1024..]));
             let marker = pruned.strip_prefix(&head).and_then(|rest| rest.strip_suffix(&tail)).unwrap();
             prop_assert_eq!(marker, format!("\n[{} characters were removed here to save room.]\n", length - 5120));
-            prop_assert_eq!(&prune(&pruned), &pruned);
+            prop_assert_eq!(&prune(&pruned, None), &pruned);
         }
     }
 

@@ -22,7 +22,9 @@ impl Narrator {
         match record {
             Record::Asked { query, .. } => hear(Message::User(query)),
             Record::Replied { reply, .. } => hear(Message::Assistant(reply)),
-            Record::Returned { call_id, text, .. } if is_pruned => hear(Message::Tool { call_id, text: &prune(text) }),
+            Record::Returned { call_id, text, spill, .. } if is_pruned => {
+                hear(Message::Tool { call_id, text: &prune(text, spill.as_deref()) })
+            }
             Record::Returned { call_id, text, .. } => hear(Message::Tool { call_id, text }),
             Record::Reminded { text } => hear(Message::User(&format!("[From the system, not the user] {text}"))),
             // Code wrote this answer. The model must know what the user was told.
@@ -41,16 +43,22 @@ impl Narrator {
         mut hear: impl FnMut(Option<usize>, Message),
     ) {
         let (left_out, shown) = records.split_at(plan.from.min(records.len()));
-        if !left_out.is_empty() {
-            hear(None, Message::User(&format!("[A summary of the conversation so far]\n{}", plan.summary)));
-            // Some chat templates insist that the roles take turns.
-            hear(None, Message::Assistant(&said("Understood.")));
-            // A cut inside a turn keeps that turn's question, word for word.
-            let last_edge =
-                left_out.iter().rfind(|record| record.is_ending() || matches!(record, Record::Asked { .. }));
-            last_edge.filter(|record| !record.is_ending()).into_iter().for_each(|question| {
-                self.tell(question, false, |message| hear(None, message));
-            });
+        // Some chat templates insist that the roles take turns, so the assistant says a word between two of the user's.
+        let (summary, understood) = (&plan.summary, said("Understood."));
+        match left_out.iter().rfind(|record| record.is_ending() || matches!(record, Record::Asked { .. })) {
+            // A cut inside a turn keeps its question, word for word. That goes first, or it would read as asked again.
+            Some(Record::Asked { query, .. }) => {
+                let heading =
+                    "[A summary of the conversation, and of the work done on this request so far. Go on from there.]";
+                hear(None, Message::User(query));
+                hear(None, Message::Assistant(&understood));
+                hear(None, Message::User(&format!("{heading}\n{summary}")));
+            }
+            Some(_) => {
+                hear(None, Message::User(&format!("[A summary of the conversation so far]\n{summary}")));
+                hear(None, Message::Assistant(&understood));
+            }
+            None => {}
         }
         for (position, record) in (plan.from..).zip(shown) {
             self.tell(record, position < planned_at, |message| hear(Some(position), message));

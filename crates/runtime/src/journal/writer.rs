@@ -17,6 +17,7 @@ const CHECKPOINT_BYTES: usize = 16 << 20;
 /// A commit writes whole pages: about this much beyond its records.
 const COMMIT_OVERHEAD_BYTES: usize = 12 << 10;
 
+#[derive(Clone)]
 pub(crate) struct Row {
     pub position: usize,
     pub seq: u64,

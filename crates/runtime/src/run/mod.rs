@@ -79,12 +79,14 @@ struct Run<'a> {
 
 impl Run<'_> {
     async fn answer(mut self) -> Result<TaskResult> {
-        let memos = self.recorder.begin().await?;
+        let redactor = self.model.as_deref().map(Model::redactor).unwrap_or_default();
+        let mut query = self.task.query.clone();
+        redactor.redact(&mut query);
+        let memos = self.recorder.begin(query.clone()).await?;
         if let Some(toolkit) = &self.shared.toolkit {
-            let context = TurnContext { query: self.task.query.clone(), memos, has_model: self.model.is_some() };
+            let context = TurnContext { query, memos, has_model: self.model.is_some() };
             self.turn = Some(toolkit.begin(context).await?);
         }
-        let redactor = self.model.as_deref().map(Model::redactor).unwrap_or_default();
         let (mut called, mut repeats) = (BTreeMap::new(), Repeats::default());
         for _ in 0..self.shared.limits.steps.get() {
             let reply = match self.next_reply().await {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use errand_net::Result;
+use errand_net::{Error, ErrorCode, Result, backoff};
 use serde_json::Value;
 
 use crate::context::{Context, repairs};
@@ -39,7 +39,7 @@ impl Recorder {
     }
 
     /// Reads the thread, closes whatever a crash left open, and records the question. Returns the toolkit's memos.
-    pub async fn begin(&mut self) -> Result<Vec<Value>> {
+    pub async fn begin(&mut self, query: String) -> Result<Vec<Value>> {
         let journal = &self.voice.shared.journal;
         let entries = journal.read(&self.voice.task.thread).await?;
         self.position = entries.len();
@@ -56,7 +56,7 @@ impl Recorder {
         repairs.into_iter().for_each(|record| self.stage(record));
         // Those events belong to the task that crashed.
         self.voice.held.clear();
-        self.stage(Record::Asked { query: self.voice.task.query.clone(), owner });
+        self.stage(Record::Asked { query, owner });
         self.commit().await?;
         self.is_on_record = true;
         let memos = records.into_iter().filter_map(|record| match record {
@@ -106,13 +106,29 @@ impl Recorder {
             (outcome, Ok(())) => outcome,
             (outcome, Err(unstored)) => {
                 let error = outcome.err().unwrap_or(unstored);
-                self.voice.hold(Record::Failed(error.clone()).event());
+                self.record_failure_later(error.clone());
                 Err(error)
             }
         };
         before_done();
         self.voice.release();
         outcome
+    }
+
+    /// Until a task's end is stored, other processes take its thread for a live one.
+    fn record_failure_later(&mut self, error: Error) {
+        self.stage(Record::Failed(error));
+        let (shared, thread, rows) =
+            (self.voice.shared.clone(), self.voice.task.thread.clone(), std::mem::take(&mut self.staged));
+        tokio::spawn(async move {
+            for attempt in 1.. {
+                tokio::time::sleep(backoff(attempt)).await;
+                match shared.journal.append(&thread, rows.clone(), Durability::Committed).await {
+                    Err(error) if error.code == ErrorCode::Storage => {}
+                    _ => break,
+                }
+            }
+        });
     }
 
     async fn store(&mut self, durability: Durability) -> Result<()> {

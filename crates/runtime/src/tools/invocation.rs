@@ -71,6 +71,11 @@ impl Dispatch {
         *state == State::Begun
     }
 
+    /// Whether the task was cancelled or is out of time.
+    pub fn is_stopping(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
     /// Says whether that was in time, so that the body will never run.
     pub(super) fn withdraw(&self) -> bool {
         let mut state = self.state.lock();

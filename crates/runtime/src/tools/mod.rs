@@ -16,7 +16,7 @@ pub(crate) use pipeline::Pipeline;
 pub(crate) use repeats::Repeats;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub(crate) use spill::Spills;
+pub(crate) use spill::{Spills, how_to_page};
 pub(crate) use toolbox::Toolbox;
 use ts_rs::TS;
 

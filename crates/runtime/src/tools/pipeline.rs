@@ -10,11 +10,11 @@ use errand_model::Call;
 use errand_net::{Error, ErrorCode, Permit, Result};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::toolbox::{Body, Callable};
+use super::toolbox::{Body, Callable, parse_arguments};
 use super::{Dispatch, Effect, Invocation, Output, Repeats, Scope};
 use crate::context::Context;
 use crate::journal::{Durability, Record};
@@ -81,17 +81,13 @@ impl<'a> Pipeline<'a> {
 
     /// The gates before the journal.
     fn prepare(&self, call: Call, context: &Context) -> Prepared<'a> {
-        // A tool with no parameters is often called with no text at all.
-        let mut parsed =
-            if call.arguments.trim().is_empty() { Ok(json!({})) } else { serde_json::from_str(&call.arguments) };
-        let invalid = |message| Error::new(ErrorCode::InvalidArguments, message);
+        let mut parsed = parse_arguments(&call.arguments);
         let verdict = self.shared.toolbox.allow(&call.name).and_then(|tool| {
-            let args =
-                parsed.as_mut().map_err(|error| invalid("The arguments are not valid JSON.").caused_by(error))?;
+            let args = parsed.as_mut().map_err(|error| error.clone())?;
             tool.validate(args)?;
             // The id becomes a file's name, so it must be one that we gave to this very thread.
             if matches!(tool.body, Body::Pager) && !args["id"].as_str().is_some_and(|id| context.has_spill(id)) {
-                return Err(invalid("No result in this thread was cut under that id."));
+                return Err(Error::new(ErrorCode::InvalidArguments, "No result in this thread was cut under that id."));
             }
             Ok((tool, tool.breaker.admit(Instant::now().into_std())?))
         });

@@ -30,6 +30,10 @@ pub(super) fn pager() -> ToolDefinition {
     }
 }
 
+pub(crate) fn how_to_page(id: &str, offset: usize) -> String {
+    format!("To read them, call {PAGER} with {}.", json!({ "id": id, "offset": offset }))
+}
+
 pub(crate) struct Spills {
     folder: PathBuf,
     cap: u64,
@@ -51,7 +55,7 @@ impl Spills {
         let saved = self.off_thread(move |spills| spills.save(&text)).await;
         let id = saved.inspect_err(|error| tracing::warn!(%error, "a long result could not be kept")).ok();
         let rest = match &id {
-            Some(id) => format!("To read them, call {PAGER} with {}.", json!({ "id": id, "offset": head_end })),
+            Some(id) => how_to_page(id, head_end),
             None => "They could not be kept.".into(),
         };
         (format!("{head}\n[{} of {total} bytes are cut here. {rest}]\n{tail}", tail_start - head_end), id)

@@ -4,12 +4,14 @@ use std::time::Duration;
 use errand_model::ToolSpec;
 use errand_net::{Breaker, Error, ErrorCode, Result};
 use jsonschema::Validator;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Effect, Execute, Tool, ToolDefinition, spill};
 use crate::Limits;
 use crate::limits::millis;
 
+/// Well inside what the journal can read back, once a record is wrapped around them.
+const MAX_DEPTH: usize = 64;
 const MAX_REPORTED_FAULTS: usize = 5;
 
 /// The tools that may be called. Their order is fixed, since it is part of the cached prompt.
@@ -109,4 +111,17 @@ impl Callable {
             faults.map(|fault| fault.masked_with(format!("arguments{}", fault.instance_path())).to_string()).collect();
         Err(Error::new(ErrorCode::InvalidArguments, faults.join("; ")))
     }
+}
+
+pub(super) fn parse_arguments(text: &str) -> Result<Value> {
+    let invalid = |message| Error::new(ErrorCode::InvalidArguments, message);
+    // A tool with no parameters is often called with no text at all.
+    let parsed = if text.trim().is_empty() { Ok(json!({})) } else { serde_json::from_str(text) };
+    let args = parsed.map_err(|error| invalid("The arguments are not valid JSON.").caused_by(&error))?;
+    if depth(&args) > MAX_DEPTH { Err(invalid("The arguments are nested over 64 deep.")) } else { Ok(args) }
+}
+
+fn depth(value: &Value) -> usize {
+    let inside = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values()));
+    inside.map(|inner| depth(inner) + 1).max().unwrap_or(0)
 }
