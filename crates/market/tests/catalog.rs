@@ -107,6 +107,14 @@ fn a_brand_outranks_a_shorter_brand_with_a_kind_and_a_listed_category_hides_noth
 }
 
 #[test]
+fn a_category_with_several_names_is_that_very_thing() {
+    let shop = Shop::new();
+    shop.import("grocer.csv", "id,title,product_type,price\ndry,衛生紙,衛生紙 / 廁紙,9 HKD\nwet,濕廁紙,濕廁紙,2 HKD\n")
+        .unwrap();
+    assert_eq!(shop.ids("厕纸"), ["dry"]);
+}
+
+#[test]
 fn relevance_puts_the_closest_title_first() {
     let search = Search { query: "dunmarrow milk".into(), limit: 1, ..Search::default() };
     let found = Shop::new().catalog.search(&search).unwrap();

@@ -4,7 +4,7 @@
 //! undercut milk. So every word has to match, and listings fall into grades, of which only the best is offered.
 
 use crate::listing::{LIST_MARKS, Listing};
-use crate::text::{Class, Token, flat, fold, tokens, tokens_of_folded};
+use crate::text::{Class, Token, flat, fold, is_han, tokens, tokens_of_folded};
 
 /// Words that a listing need not have.
 const JOINERS: [&str; 11] = ["and", "or", "the", "of", "with", "for", "in", "by", "to", "an", "x"];
@@ -88,7 +88,7 @@ impl Query {
         let grade = match titles.iter().filter_map(|title| self.names(title, listing)).max() {
             Some(grade) => grade,
             None if needs_a_lone_character => Grade::Loose,
-            None if is_one_word && listing.kinds.iter().any(|kind| flat(&tokens(kind)) == words) => Grade::TheCategory,
+            None if is_one_word && listing.kinds.iter().any(|kind| is_called(kind, &words)) => Grade::TheCategory,
             None if is_one_word && filed_so => Grade::FiledSo,
             None if !is_one_word && is_kind && kinds.iter().any(|kind| flat(kind).contains(&words)) => Grade::FiledSo,
             None if is_kind => Grade::TitledSo,
@@ -161,6 +161,15 @@ impl Text {
             has_pair(at) || (at > 0 && has_pair(at - 1)) || (may_stand_alone && self.flat.contains(alone))
         })
     }
+}
+
+/// A category that is a list may give one thing several names, which then share a word or a character: "衛生紙 / 廁紙".
+/// Otherwise it lumps things together, and none of them is its name: "Congee / Noodles".
+fn is_called(category: &str, word: &str) -> bool {
+    let (same, others): (Vec<_>, Vec<_>) =
+        category.split(LIST_MARKS).map(|name| flat(&tokens(name))).partition(|name| name == word);
+    let is_akin = |other: &String| other.contains(word) || word.chars().any(|c| is_han(c) && other.contains(c));
+    !same.is_empty() && (others.is_empty() || others.iter().any(is_akin))
 }
 
 /// The word that says what kind of thing a phrase names: its last, before any "for …" or size.
