@@ -61,7 +61,7 @@ pub struct Submitted {
 
 impl Errand {
     pub async fn execute(&self, command: Command) -> Result<Value> {
-        let key = |thread_id: String| ThreadKey { user: None, id: thread_id.into() };
+        let key = |thread_id: String| ThreadKey::new(&thread_id, None);
         Ok(match command {
             Command::Submit { query, thread_id } => json!(self.submit(Request { query, thread_id, user: None })?.1),
             Command::Cancel { thread_id } => {

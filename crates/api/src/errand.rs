@@ -67,7 +67,7 @@ impl Errand {
 
     /// Removes a thread and its spill files. Fails with `THREAD_BUSY` while it has a task.
     pub async fn delete_thread(&self, thread_id: &str, user: Option<&str>) -> Result<()> {
-        self.runtime.delete_thread(&ThreadKey { user: user.map(Into::into), id: thread_id.into() }).await
+        self.runtime.delete_thread(&ThreadKey::new(thread_id, user)).await
     }
 
     /// Cancels every task, and returns once each has recorded its end and every process is gone.

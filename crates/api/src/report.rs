@@ -13,7 +13,7 @@ const HEADINGS: [&str; 4] = ["What broke", "The mechanism", "Why each safety net
 impl Errand {
     /// Markdown, with keys and the home folder's path taken out.
     pub async fn incident_report(&self, thread_id: &str, user: Option<&str>) -> Result<String> {
-        let events = self.runtime.thread(&ThreadKey { user: user.map(Into::into), id: thread_id.into() }).await?.events;
+        let events = self.runtime.thread(&ThreadKey::new(thread_id, user)).await?.events;
         let Some(last) = events.last() else {
             return Err(Error::new(ErrorCode::InvalidInput, format!("There is no thread {thread_id:?}.")));
         };

@@ -125,7 +125,7 @@ impl Runtime {
     /// Removes a thread that is not running, with its spill files.
     pub async fn delete_thread(&self, thread: &ThreadKey) -> Result<()> {
         let Shared { journal, spills, .. } = &*self.shared;
-        let records: Vec<_> = journal.read(thread).await?.into_iter().map(|entry| entry.record).collect();
+        let records = journal.records(thread).await?;
         if self.running_task(thread).is_some() {
             return Err(thread_busy());
         }

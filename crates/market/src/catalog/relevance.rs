@@ -52,14 +52,16 @@ pub(super) struct Fit {
 pub(super) struct Query {
     /// What a listing must have.
     pub terms: Vec<Token>,
+    /// The terms with nothing between them.
+    words: String,
     whole: Text,
 }
 
 impl Query {
     pub fn new(folded: &str) -> Self {
         let all = tokens_of_folded(folded);
-        let terms = all.iter().filter(|token| !JOINERS.contains(&token.term.as_str())).cloned().collect();
-        Self { terms, whole: Text::new(vec![all]) }
+        let terms: Vec<_> = all.iter().filter(|token| !JOINERS.contains(&token.term.as_str())).cloned().collect();
+        Self { words: flat(&terms), terms, whole: Text::new(vec![all]) }
     }
 
     pub fn judge(&self, listing: &Listing) -> Option<Fit> {
@@ -84,16 +86,16 @@ impl Query {
         // Categories outrank titles only for a query that could be one. Otherwise the other words have narrowed it.
         let is_one_word =
             matches!(&self.terms[..], [only] if only.class != Class::Han || only.term.chars().count() <= 2);
-        let words = flat(&self.terms);
+        let words = &self.words;
         let grade = match titles.iter().filter_map(|title| self.names(title, listing)).max() {
             Some(grade) => grade,
             None if needs_a_lone_character => Grade::Loose,
-            None if is_one_word && listing.kinds.iter().any(|kind| is_called(kind, &words)) => Grade::TheCategory,
+            None if is_one_word && listing.kinds.iter().any(|kind| is_called(kind, words)) => Grade::TheCategory,
             None if is_one_word && filed_so => Grade::FiledSo,
-            None if !is_one_word && is_kind && kinds.iter().any(|kind| flat(kind).contains(&words)) => Grade::FiledSo,
+            None if !is_one_word && is_kind && kinds.iter().any(|kind| flat(kind).contains(words)) => Grade::FiledSo,
             None if is_kind => Grade::TitledSo,
             None if head.is_some_and(|head| is_named_after(head, titles)) => return None,
-            None if listing.brand.all().any(|brand| flat(&tokens(brand)) == words) => Grade::TheBrand,
+            None if listing.brand.all().any(|brand| flat(&tokens(brand)) == *words) => Grade::TheBrand,
             None => Grade::Mentions,
         };
         Some(Fit { grade, score: titles.iter().map(|title| self.score(title)).max().unwrap_or(0) })

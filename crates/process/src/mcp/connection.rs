@@ -16,7 +16,6 @@ use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfi
 use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::time::timeout;
-
 use url::Url;
 
 use super::settings::{Address, McpServer};

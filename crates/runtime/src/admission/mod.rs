@@ -54,7 +54,7 @@ impl Roster {
         }
         check(&request)?;
         let id = request.thread_id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
-        let thread = ThreadKey { user: request.user.map(Into::into), id: id.into() };
+        let thread = ThreadKey::new(&id, request.user.as_deref());
         if let Some(task) = self.tasks.get(&thread) {
             if task.query == request.query && !task.cancelled.is_cancelled() {
                 return Ok(Admitted::Running(task.clone()));

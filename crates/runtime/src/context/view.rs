@@ -4,7 +4,7 @@
 use errand_model::{Message, Reply};
 
 use super::size::prune;
-use crate::journal::{Compaction, Record};
+use crate::journal::{Compaction, Record, open_question};
 
 /// Remembers what it needs of the records before.
 #[derive(Default)]
@@ -45,16 +45,16 @@ impl Narrator {
         let (left_out, shown) = records.split_at(plan.from.min(records.len()));
         // Some chat templates insist that the roles take turns, so the assistant says a word between two of the user's.
         let (summary, understood) = (&plan.summary, said("Understood."));
-        match left_out.iter().rfind(|record| record.is_ending() || matches!(record, Record::Asked { .. })) {
+        match open_question(left_out) {
             // A cut inside a turn keeps its question, word for word. That goes first, or it would read as asked again.
-            Some(Record::Asked { query, .. }) => {
+            Some((query, _)) => {
                 let heading =
                     "[A summary of the conversation, and of the work done on this request so far. Go on from there.]";
                 hear(None, Message::User(query));
                 hear(None, Message::Assistant(&understood));
                 hear(None, Message::User(&format!("{heading}\n{summary}")));
             }
-            Some(_) => {
+            None if !left_out.is_empty() => {
                 hear(None, Message::User(&format!("[A summary of the conversation so far]\n{summary}")));
                 hear(None, Message::Assistant(&understood));
             }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Result};
 use owner::Owner;
-pub(crate) use record::{Compaction, Entry, Record, Step};
+pub(crate) use record::{Compaction, Entry, Record, Step, open_question};
 use rusqlite::{Connection, TransactionBehavior, params};
 use serde::Serialize;
 use tokio::sync::{Mutex, mpsc, oneshot};
@@ -29,6 +29,10 @@ pub struct ThreadKey {
 }
 
 impl ThreadKey {
+    pub fn new(id: &str, user: Option<&str>) -> Self {
+        Self { user: user.map(Into::into), id: id.into() }
+    }
+
     fn user_column(&self) -> &str {
         self.user.as_deref().unwrap_or_default()
     }
@@ -90,6 +94,10 @@ impl Journal {
                 .collect()
         };
         self.database.blocking(read).await
+    }
+
+    pub async fn records(&self, thread: &ThreadKey) -> Result<Vec<Record>> {
+        Ok(self.read(thread).await?.into_iter().map(|entry| entry.record).collect())
     }
 
     /// The user's latest threads, newest first.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 
-use super::{Record, thread_busy};
+use super::{Record, open_question, thread_busy};
 
 /// A younger file may be one that its runtime has made and is about to lock.
 const STALE_AFTER: Duration = Duration::from_secs(60);
@@ -40,10 +40,8 @@ impl Owner {
 
     /// Fails if the thread's last task has not ended, and another runtime is still there to end it.
     pub fn check_free(&self, records: &[Record]) -> Result<()> {
-        match records.iter().rev().find(|record| record.is_ending() || matches!(record, Record::Asked { .. })) {
-            Some(Record::Asked { owner: Some(other), .. }) if *other != self.id && self.is_alive(other) => {
-                Err(thread_busy())
-            }
+        match open_question(records) {
+            Some((_, Some(other))) if other != self.id && self.is_alive(other) => Err(thread_busy()),
             _ => Ok(()),
         }
     }

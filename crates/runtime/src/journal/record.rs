@@ -120,6 +120,14 @@ impl Record {
     }
 }
 
+/// The question of the last task in `records`, and its owner, if that task has not ended there.
+pub(crate) fn open_question(records: &[Record]) -> Option<(&str, Option<&str>)> {
+    records.iter().rev().take_while(|record| !record.is_ending()).find_map(|record| match record {
+        Record::Asked { query, owner } => Some((query.as_str(), owner.as_deref())),
+        _ => None,
+    })
+}
+
 fn preview(text: &str) -> String {
     let head = &text[..text.floor_char_boundary(PREVIEW_BYTES)];
     if head.len() < text.len() { format!("{head}…") } else { head.into() }

@@ -69,8 +69,7 @@ impl Recorder {
     /// The whole thread, as the journal has it.
     pub async fn records(&mut self) -> Result<Vec<Record>> {
         self.commit().await?;
-        let entries = self.voice.shared.journal.read(&self.voice.task.thread).await?;
-        Ok(entries.into_iter().map(|entry| entry.record).collect())
+        self.voice.shared.journal.records(&self.voice.task.thread).await
     }
 
     pub fn stage(&mut self, record: Record) {
