@@ -4,7 +4,7 @@ import { readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ask, contentsOf, newFolder, open } from "./support/errand.mjs";
-import { call, say, startModel } from "./support/model.mjs";
+import { call, eventually, forever, say, startModel } from "./support/model.mjs";
 import { define, resultsIn } from "./support/tools.mjs";
 
 const LONG = Array.from({ length: 20_000 }, (_, n) => `${n}价`).join("");
@@ -141,4 +141,14 @@ test("repeats earn reminders at 3, 5 and 8, which veto nothing, and a user's mes
     assert.ok(requests[3].messages.at(-1).content.endsWith(reminders[0]));
   }
   assert.equal(runs, 18);
+});
+
+test("a question that could not be recorded does not show the key either", async (t) => {
+  const apiKey = "made-up-0123456789";
+  const { model, requests } = await startModel(t, [[forever]]);
+  const options = { dataDir: newFolder(), model: { ...model, apiKey } };
+  await (await open(t, options)).submit({ query: "q", threadId: "t" });
+  await eventually(() => requests.length === 1);
+  const { events, error } = await ask(await open(t, options), `use ${apiKey}`, { threadId: "t" });
+  assert.deepEqual([error.code, events[0].query], ["THREAD_BUSY", "use [redacted]"]);
 });

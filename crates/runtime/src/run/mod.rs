@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use errand_guard::Redactor;
 use errand_model::{Call, Model, Reply};
 use errand_net::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
@@ -29,7 +30,8 @@ pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, replaced: Option<A
     }
     let model = shared.model.lock().clone();
     let context = Context::new(model.as_deref(), &shared.system, shared.toolbox.specs());
-    let mut recorder = Recorder::new(shared.clone(), task.clone(), context);
+    let redactor = model.as_deref().map(Model::redactor).unwrap_or_default();
+    let mut recorder = Recorder::new(shared.clone(), task.clone(), context, &redactor);
     let (stop, scope) = (task.cancelled.child_token(), Scope::default());
     let window = model.as_ref().map_or(0, |model| model.settings().window());
     let run = Run {
@@ -39,6 +41,7 @@ pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, replaced: Option<A
         window,
         stop: &stop,
         scope: &scope,
+        redactor: &redactor,
         recorder: &mut recorder,
         turn: None,
     };
@@ -71,6 +74,7 @@ struct Run<'a> {
     /// The model's window, in tokens. It shrinks if the provider says that it is smaller.
     window: usize,
     scope: &'a Scope,
+    redactor: &'a Redactor,
     /// Fires when the task is cancelled or runs out of time.
     stop: &'a CancellationToken,
     recorder: &'a mut Recorder,
@@ -79,12 +83,9 @@ struct Run<'a> {
 
 impl Run<'_> {
     async fn answer(mut self) -> Result<TaskResult> {
-        let redactor = self.model.as_deref().map(Model::redactor).unwrap_or_default();
-        let mut query = self.task.query.clone();
-        redactor.redact(&mut query);
-        let memos = self.recorder.begin(query.clone()).await?;
+        let memos = self.recorder.begin().await?;
         if let Some(toolkit) = &self.shared.toolkit {
-            let context = TurnContext { query, memos, has_model: self.model.is_some() };
+            let context = TurnContext { query: self.recorder.query.clone(), memos, has_model: self.model.is_some() };
             self.turn = Some(toolkit.begin(context).await?);
         }
         let (mut called, mut repeats) = (BTreeMap::new(), Repeats::default());
@@ -101,15 +102,9 @@ impl Run<'_> {
             }
             reply.calls.iter().for_each(|call| *called.entry(call.name.clone()).or_insert(0) += 1);
 
-            let Self { shared, stop, scope, .. } = self;
-            let pipeline = Pipeline {
-                shared,
-                turn: self.turn.as_ref(),
-                thread: &self.task.thread,
-                stop,
-                scope,
-                redactor: &redactor,
-            };
+            let Self { shared, stop, scope, redactor, .. } = self;
+            let pipeline =
+                Pipeline { shared, turn: self.turn.as_ref(), thread: &self.task.thread, stop, scope, redactor };
             let failure = pipeline.run(reply.calls, self.recorder, &mut repeats).await?;
             // A model reads a tool's error and works around it. Rules cannot, and must not take it for "nothing found".
             if let Some(error) = failure.filter(|_| self.model.is_none() && !stop.is_cancelled()) {

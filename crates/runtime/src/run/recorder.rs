@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use errand_guard::Redactor;
 use errand_net::{Error, ErrorCode, Result, backoff};
 use serde_json::Value;
 
@@ -16,6 +17,8 @@ const TITLE_CHARS: usize = 80;
 pub(crate) struct Recorder {
     pub context: Context,
     pub voice: Voice,
+    /// The task's question, with secrets removed. Nothing else of it is stored or shown.
+    pub query: String,
     position: usize,
     staged: Vec<Row>,
     /// Whether the task's question is in the journal.
@@ -33,13 +36,15 @@ pub(crate) struct Voice {
 }
 
 impl Recorder {
-    pub fn new(shared: Arc<Shared>, task: Arc<Task>, context: Context) -> Self {
+    pub fn new(shared: Arc<Shared>, task: Arc<Task>, context: Context, redactor: &Redactor) -> Self {
+        let mut query = task.query.clone();
+        redactor.redact(&mut query);
         let voice = Voice { shared, task, seq: 0, held: Vec::new(), has_spoken: false };
-        Self { context, voice, position: 0, staged: Vec::new(), is_on_record: false }
+        Self { context, voice, query, position: 0, staged: Vec::new(), is_on_record: false }
     }
 
     /// Reads the thread, closes whatever a crash left open, and records the question. Returns the toolkit's memos.
-    pub async fn begin(&mut self, query: String) -> Result<Vec<Value>> {
+    pub async fn begin(&mut self) -> Result<Vec<Value>> {
         let journal = &self.voice.shared.journal;
         let entries = journal.read(&self.voice.task.thread).await?;
         self.position = entries.len();
@@ -56,7 +61,7 @@ impl Recorder {
         repairs.into_iter().for_each(|record| self.stage(record));
         // Those events belong to the task that crashed.
         self.voice.held.clear();
-        self.stage(Record::Asked { query, owner });
+        self.stage(Record::Asked { query: self.query.clone(), owner });
         self.commit().await?;
         self.is_on_record = true;
         let memos = records.into_iter().filter_map(|record| match record {
@@ -96,7 +101,7 @@ impl Recorder {
     /// Stores the ending and emits `done`, after `before_done`. An answer that could not be stored is a failure.
     pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce()) -> Result<TaskResult> {
         if !self.is_on_record {
-            self.voice.hold(Some(EventKind::Started { query: self.voice.task.query.clone() }));
+            self.voice.hold(Some(EventKind::Started { query: self.query.clone() }));
         }
         self.stage(outcome.clone().map_or_else(Record::Failed, Record::Answered));
         // With no question on record there is nothing to end, and the thread may not even have been read.
