@@ -58,7 +58,9 @@ const dataDir = newFolder();
 const errand = await open(t, {
   dataDir,
   shopping: true,
-  model: { ...model, contextTokens: 20_000 },
+  model: { ...model, contextTokens: 20_000, price: { input: 1, output: 4 } },
+  budget: { dayUsd: 1000 },
+  queue: { normal: 12, heavy: 8, depth: AT_ONCE },
   tools: [define("work", ({ key }, context) => bodies[key](context)), ...hangers],
   mcp: {
     notes: {

@@ -12,7 +12,15 @@ test("a tool's result goes back to the model, and events tell the story in order
   const errand = await open(t, { model: { ...model, apiKey: "made-up-key" }, system: "Be brief.", tools });
   const { task, events, result, ofType } = await ask(errand, "How much?", { threadId: "t", user: "u" });
 
-  assert.deepEqual(result, { outcome: "answered", text: "It is 42.", picks: [], threadId: "t" });
+  assert.deepEqual(result, {
+    outcome: "answered",
+    text: "It is 42.",
+    picks: [],
+    tier: "main",
+    costUsd: 0,
+    costIsEstimate: false,
+    threadId: "t",
+  });
   assert.deepEqual(await task.result(), result);
   const story = events.map(({ type }) => type).filter((type, index, all) => type !== "text" || all[index - 1] !== type);
   assert.deepEqual(story, ["started", "step", "tool_call", "tool_result", "text", "step", "done"]);

@@ -1,29 +1,8 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import http from "node:http";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { cli, contentsOf, newFolder, startCli } from "./support/errand.mjs";
-import { eventually, forever, raw, say, shopper, startModel } from "./support/model.mjs";
-
-async function serve(t, dataDir = newFolder()) {
-  const url = new URL(await startCli(t, dataDir, ["serve"]).firstLine());
-  const authorization = `Bearer ${url.searchParams.get("token")}`;
-  const request = async (path, { body, ...headers } = {}) => {
-    const sent = http.request(new URL(path, url), { method: body ? "POST" : "GET", headers, agent: false });
-    return (await once(sent.end(body), "response"))[0];
-  };
-  const textOf = async (response) => Buffer.concat(await response.toArray()).toString();
-  const command = async (command) =>
-    JSON.parse(await textOf(await request("/api/command", { authorization, body: JSON.stringify(command) })));
-  const events = [];
-  const feed = await request("/api/events", { authorization });
-  createInterface(feed)
-    .on("line", (line) => events.push(...JSON.parse(line)))
-    // The server is killed when the test ends.
-    .on("error", () => {});
-  return { url, authorization, request, textOf, command, events };
-}
+import { cli, contentsOf, folderWith, newFolder } from "./support/errand.mjs";
+import { eventually, forever, gatedModel, raw, say, shopper, startModel } from "./support/model.mjs";
+import { serve } from "./support/serve.mjs";
 
 test("it serves the UI, and answers through a model that is then saved", async (t) => {
   const { model, requests } = await startModel(t, shopper("toaster", [raw.chunk({ content: "One moment." })]));
@@ -82,6 +61,7 @@ test("it needs this run's token, its own host name and its own origin", async (t
     [401, "/api/command", { body }],
     [401, "/api/command", { body, authorization: another.authorization }],
     [401, "/api/events", {}],
+    [401, "/metrics", {}],
     [401, "/", {}],
     [403, "/api/command", { body, authorization, origin: another.url.origin }],
     [403, "/api/command", { body, authorization, origin: "null" }],
@@ -92,4 +72,63 @@ test("it needs this run's token, its own host name and its own origin", async (t
   for (const [status, path, options] of cases) {
     assert.equal((await request(path, options)).resume().statusCode, status, JSON.stringify([path, options]));
   }
+});
+
+test("over HTTP: started, already running, queued, 429, release, the waiter runs, and every slot comes back", async (t) => {
+  const { model, asked, release } = await gatedModel(t);
+  const { authorization, request, textOf, command, events } = await serve(
+    t,
+    folderWith({ model, queue: { normal: 1, depth: 1 } }),
+  );
+  const submit = (query, threadId) => ({ type: "submit", query, threadId });
+  const of = (thread) => events.filter(({ threadId }) => threadId === thread);
+
+  assert.deepEqual(await command(submit("first", "a")), { threadId: "a", admission: "started" });
+  assert.deepEqual(await command(submit("first", "a")), { threadId: "a", admission: "already_running" });
+  const waiter = await command(submit("second"));
+  assert.equal(waiter.admission, "queued");
+  assert.deepEqual(await command(submit("second")), { ...waiter, admission: "duplicate" });
+  const { type, pool, position, etaSeconds } = await eventually(() => of(waiter.threadId)[0]);
+  assert.deepEqual([type, pool, position, etaSeconds], ["queue_status", "normal", 1, 30]);
+  assert.deepEqual(await command({ type: "thread", threadId: waiter.threadId }), {
+    events: of(waiter.threadId),
+    running: true,
+  });
+
+  const refused = await request("/api/command", { authorization, body: JSON.stringify(submit("third", "c")) });
+  const { code, retryable, retryAfterMs } = JSON.parse(await textOf(refused));
+  assert.deepEqual(
+    [refused.statusCode, refused.headers["retry-after"], code, retryable, retryAfterMs],
+    [429, "30", "QUEUE_FULL", true, 30_000],
+  );
+  const metrics = (await textOf(await request("/metrics", { authorization }))).split("\n");
+  for (const line of [
+    "errand_refusals_total 1",
+    "errand_duplicates_total 1",
+    'errand_pool_waiting{pool="normal"} 1',
+    'errand_tier_changes_total{tier="lite"} 0',
+  ]) {
+    assert.ok(metrics.includes(line), `${line} in ${metrics}`);
+  }
+
+  await release("first");
+  await release("second");
+  await eventually(() => of(waiter.threadId).at(-1).result);
+  assert.deepEqual(asked(), ["first", "second"]);
+  const { pools, tasks } = await command({ type: "status" });
+  assert.deepEqual(
+    [pools, tasks],
+    [{ normal: { active: 0, waiting: 0, capacity: 1 }, heavy: { active: 0, waiting: 0, capacity: 3 } }, []],
+  );
+});
+
+test("saving a model keeps the budget and the queue that the file had", async (t) => {
+  const dataDir = folderWith({ budget: { dayUsd: 7 }, queue: { depth: 1 } });
+  await (await serve(t, dataDir)).command({
+    type: "set_model",
+    model: { provider: "ollama", name: "m" },
+    keepKey: false,
+  });
+  const { budget, queue, model } = await (await serve(t, dataDir)).command({ type: "settings" });
+  assert.deepEqual([budget, queue.depth, model.provider], [{ taskUsd: 0.5, dayUsd: 7 }, 1, "ollama"]);
 });

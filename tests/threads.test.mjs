@@ -75,7 +75,7 @@ test("a busy thread shares its task with the same question, and gives way to a d
 test("two openers of one folder run their own threads at once, and lose nothing", async (t) => {
   const { model } = await startModel(t, ({ messages }) => say(String(messages.length)));
   const dataDir = newFolder();
-  const both = await Promise.all([open(t, { dataDir, model }), open(t, { dataDir, model })]);
+  const both = await Promise.all([0, 1].map(() => open(t, { dataDir, model, queue: { normal: 20 } })));
   const round = (shift) =>
     Promise.all(Array.from({ length: 40 }, (_, n) => ask(both[(n + shift) % 2], "q", { threadId: `t${n}` })));
   await round(0);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { newFolder } from "../support/errand.mjs";
-import { forever, raw, say, shopper, startModel } from "../support/model.mjs";
+import { folderWith, newFolder } from "../support/errand.mjs";
+import { call, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
 import { ENTER, openWindow } from "./window.mjs";
 
 test("the window answers from the sample shop, then through a model, and keeps its threads", async (t) => {
@@ -50,4 +50,35 @@ test("the window answers from the sample shop, then through a model, and keeps i
   await again.click('.sidebar button[title="somewhere to sleep"]');
   await again.waitFor(".card", /Two-Person Tent/);
   assert.deepEqual(await again.texts(".sidebar li"), ["somewhere to sleep", "cheapest kettle"]);
+});
+
+test("the window shows a place in the queue, a full queue, each tier, and a fallback's offers", async (t) => {
+  let release;
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  const search = (tokens) =>
+    using({ prompt_tokens: 9, completion_tokens: tokens }, call(["item_search", { query: "tent" }]));
+  const { model } = await startModel(t, [say(forever), search(300), [() => released, ...search(190)]]);
+  const settings = { model: { ...model, price: { input: 0, output: 1000 } }, queue: { normal: 1, depth: 1 } };
+  const app = await openWindow(t, folderWith(settings));
+  const askAnew = async (query) => {
+    await app.click("button.new");
+    await app.type("textarea", query + ENTER);
+  };
+  await askAnew("first");
+  await app.waitFor(".progress", /Thinking/);
+  await askAnew("a tent");
+  await app.waitFor(".progress", /Number 1 in the queue · roughly 30 seconds/);
+  await askAnew("third");
+  await app.waitFor(".problem", /Too many questions.*30 seconds/);
+
+  await app.click('.sidebar button[title="first"]');
+  await app.click('button[aria-label="Stop"]');
+  await app.click('.sidebar button[title="a tent"]');
+  await app.waitFor(".spending", /Saving\$0\.30/);
+  release();
+  await app.waitFor(".spending", /Budget used up\$0\.49/);
+  await app.waitFor(".card", /Tent/);
+  assert.deepEqual([await app.texts(".query"), await app.texts(".failure")], [["a tent"], []]);
 });

@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -11,6 +11,13 @@ const scratch = mkdtempSync(join(tmpdir(), "errand-test-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 export const newFolder = () => mkdtempSync(join(scratch, "data-"));
+
+/** A data folder with these settings saved in it. */
+export function folderWith(settings) {
+  const folder = newFolder();
+  writeFileSync(join(folder, "settings.json"), JSON.stringify(settings));
+  return folder;
+}
 
 /** Every byte under a folder, to look for what must not be there. */
 export const contentsOf = (folder) =>
@@ -27,8 +34,9 @@ export async function open(t, options) {
 }
 
 /** Runs a task to its end. */
-export async function ask(errand, query, options) {
-  const task = await errand.submit({ query, ...options });
+export const ask = async (errand, query, options) => follow(await errand.submit({ query, ...options }));
+
+export async function follow(task) {
   const events = [];
   for await (const event of task) events.push(event);
   const { result, error } = events.at(-1);

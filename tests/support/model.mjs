@@ -1,4 +1,4 @@
-// A Chat Completions server on loopback, which answers from a script and keeps what it was sent.
+// A model's server on loopback, which answers from a script and keeps what it was sent.
 import http from "node:http";
 import https from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -27,6 +27,9 @@ export const call = (...calls) => [
   }),
   ...ending("tool_calls"),
 ];
+
+/** The same reply with another `usage`, or with none. */
+export const using = (usage, reply) => reply.map((event) => (event.usage ? { ...event, usage } : event));
 
 /** Closes the connection with no answer. */
 export const hangUp = {};
@@ -59,7 +62,10 @@ export async function startModel(t, script, tls) {
     res.writeHead(200, { "content-type": "text/event-stream" }).flushHeaders();
     for (const event of reply) {
       if (typeof event === "function") await event(res);
-      else res.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
+      else
+        res.write(
+          `${event.type ? `event: ${event.type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`,
+        );
     }
     res.end();
   });
@@ -69,6 +75,19 @@ export async function startModel(t, script, tls) {
     requests,
     model: { baseUrl: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}/v1`, name: "scripted" },
   };
+}
+
+/** A model that holds each answer until `release` is called with its question. One that starts with "now" is not held. */
+export async function gatedModel(t) {
+  const gates = new Map();
+  const question = ({ messages }) => messages.at(-1).content;
+  const { model, requests } = await startModel(t, (request) =>
+    question(request).startsWith("now")
+      ? say("ok")
+      : say(() => new Promise((open) => gates.set(question(request), open)), "ok"),
+  );
+  const release = async (query) => (await eventually(() => gates.get(query), `the model to be asked ${query}`))();
+  return { model, release, asked: () => requests.map(question) };
 }
 
 /** Waits until `read` gives something, and returns it. */

@@ -13,3 +13,13 @@ export function formatDuration(ms: number): string {
   if (ms === 0) return "<1 ms";
   return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
+
+export function formatCost(usd: number): string {
+  const digits = usd < 0.1 ? { maximumSignificantDigits: 2 } : {};
+  return new Intl.NumberFormat(locale, { style: "currency", currency: "USD", ...digits }).format(usd);
+}
+
+export function formatWait(seconds: number): string {
+  const [unit, amount] = seconds < 90 ? ["second", seconds] : ["minute", seconds / 60];
+  return new Intl.NumberFormat(locale, { style: "unit", unit, unitDisplay: "long" }).format(Math.ceil(amount));
+}

@@ -27,6 +27,33 @@ const STRINGS = {
   item_search: ["Searching…", "正在搜索…", "正在搜尋…"],
   price_compare: ["Comparing sellers…", "正在比价…", "正在比較價格…"],
   retrying: ["The model did not answer. Trying again…", "模型没有响应，正在重试…", "模型沒有回應，正在重試…"],
+  waiting: [
+    "Number {position} in the queue · roughly {wait}",
+    "排在第 {position} 位 · 大约 {wait}",
+    "排在第 {position} 位 · 大約 {wait}",
+  ],
+  queueFull: [
+    "Too many questions are waiting. Ask again in roughly {wait}.",
+    "排队的问题太多，请大约 {wait}后再问。",
+    "排隊的問題太多，請大約 {wait}後再問。",
+  ],
+  main: ["Full effort", "全力模式", "全力模式"],
+  lite: ["Saving", "节省模式", "節省模式"],
+  minimal: ["Wrapping up", "收尾模式", "收尾模式"],
+  fallback: ["Budget used up", "预算已用完", "預算已用完"],
+  liteDetail: [
+    "Half of the budget is spent, so the model thinks less.",
+    "预算已用掉一半，模型会少思考一些。",
+    "預算已用去一半，模型會少思考一些。",
+  ],
+  minimalDetail: [
+    "Little of the budget is left, so there are no more searches.",
+    "预算所剩不多，不再进行新的搜索。",
+    "預算所餘不多，不再進行新的搜尋。",
+  ],
+  fallbackDetail: ["No more was spent on the model.", "没有再为模型花钱。", "沒有再為模型花錢。"],
+  estimated: ["estimated", "估算", "估算"],
+  left: ["{amount} left", "剩余 {amount}", "剩餘 {amount}"],
   stopped: ["Stopped.", "已停止。", "已停止。"],
   interrupted: ["This question was not finished.", "这个问题没有完成。", "這個問題沒有完成。"],
   failed: ["I could not answer that.", "未能回答这个问题。", "未能回答這個問題。"],
@@ -57,7 +84,7 @@ const STRINGS = {
   modelCall: ["Model", "模型", "模型"],
   tokens: ["tokens in → out", "输入 → 输出词元", "輸入 → 輸出詞元"],
   retried: ["Retry", "重试", "重試"],
-  reminded: ["Reminded of a repeated call", "已提醒重复调用", "已提醒重複呼叫"],
+  reminded: ["Reminded the model", "已提醒模型", "已提醒模型"],
   compacted: ["Shortened", "已压缩", "已壓縮"],
   arguments: ["Arguments", "参数", "參數"],
   result: ["Result", "结果", "結果"],
@@ -70,14 +97,17 @@ const STRINGS = {
   ],
   useModel: ["Use a model", "使用模型", "使用模型"],
   useModelDetail: [
-    "Any OpenAI-compatible server. It is sent your questions and the offers found.",
-    "任何兼容 OpenAI 的服务。你的问题和找到的报价会发送给它。",
-    "任何兼容 OpenAI 的服務。你的問題和找到的報價會傳送給它。",
+    "It is sent your questions and the offers found.",
+    "你的问题和找到的报价会发送给它。",
+    "你的問題和找到的報價會傳送給它。",
   ],
+  provider: ["Provider", "服务商", "服務商"],
+  otherProvider: ["Other, OpenAI-compatible", "其他（兼容 OpenAI）", "其他（兼容 OpenAI）"],
   address: ["Address", "地址", "網址"],
   modelName: ["Model name", "模型名称", "模型名稱"],
   key: ["API key", "API 密钥", "API 金鑰"],
   keyNone: ["None", "无", "無"],
+  keyUsual: ["From {name}", "来自 {name}", "來自 {name}"],
   keyPaste: ["Paste a key", "粘贴密钥", "貼上金鑰"],
   keyEnv: ["From an environment variable", "来自环境变量", "來自環境變數"],
   keyVariable: ["Variable name", "变量名", "變數名稱"],
@@ -117,3 +147,8 @@ export const t = Object.fromEntries(Object.entries(STRINGS).map(([key, texts]) =
   keyof typeof STRINGS,
   string
 >;
+
+/** Fills in a string's {names}. */
+export function fill(text: string, values: Record<string, string | number>): string {
+  return text.replace(/\{(\w+)\}/g, (_, name: string) => String(values[name]));
+}

@@ -1,8 +1,9 @@
 // The only file that knows whether the UI runs in the desktop app or in a browser.
 import { Channel, invoke, isTauri } from "@tauri-apps/api/core";
 import { openUrl } from "@tauri-apps/plugin-opener";
+import { formatWait } from "./format";
 import type { Command, ErrorInfo, Event, Replies } from "./protocol";
-import { t } from "./strings";
+import { fill, t } from "./strings";
 
 interface Transport {
   /** Rejects with an `ErrorInfo` if Errand refuses. */
@@ -52,7 +53,8 @@ export function send<Type extends Command["type"]>(command: Command & { type: Ty
 
 /** Anything but Errand's own error means that it could not be reached. */
 export function messageOf(thrown: unknown): string {
-  const { code, message, cause } = (thrown ?? {}) as Partial<ErrorInfo>;
+  const { code, message, cause, retryAfterMs = 0 } = (thrown ?? {}) as Partial<ErrorInfo>;
   if (typeof code !== "string") return t.disconnected;
+  if (code === "QUEUE_FULL") return fill(t.queueFull, { wait: formatWait(retryAfterMs / 1000) });
   return cause ? `${message} (${cause})` : `${message}`;
 }

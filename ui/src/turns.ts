@@ -1,5 +1,5 @@
 // Folds a thread's events into what the screen shows.
-import type { ErrorInfo, Event, Result } from "./protocol";
+import type { ErrorInfo, Event, Result, Tier } from "./protocol";
 
 type EventOf<Type> = Extract<Event, { type: Type }>;
 
@@ -9,7 +9,7 @@ export interface Call {
 }
 
 /** What the runtime did between calls. */
-export type Note = EventOf<"step" | "retry" | "reminder" | "compacted">;
+export type Note = EventOf<"step" | "retry" | "reminder" | "compacted" | "tier_changed">;
 
 export interface Turn {
   seq: number;
@@ -17,6 +17,10 @@ export interface Turn {
   /** What has been streamed since the last tool call or retry. */
   text: string;
   log: (Call | Note)[];
+  /** Its place, while it waits for a slot. */
+  place?: EventOf<"queue_status">;
+  tier: Tier;
+  costUsd: number;
   result?: Result;
   error?: ErrorInfo;
 }
@@ -26,19 +30,28 @@ export function withEvents(before: Turn[], events: Event[]): Turn[] {
   const turns = [...before];
   for (const event of events) {
     const last = turns.at(-1);
-    if (event.type === "started") turns.push({ seq: event.seq, query: event.query, text: "", log: [] });
-    else if (last && !last.result && !last.error) turns[turns.length - 1] = { ...last, ...changeOf(last, event) };
+    const open = last && !last.result && !last.error ? last : undefined;
+    // A question that waited began its turn when it joined the queue.
+    const query = event.type === "queue_status" || (event.type === "started" && !open?.place) ? event.query : undefined;
+    const turn: Turn | undefined =
+      query === undefined ? open : { seq: event.seq, query, text: "", log: [], tier: "main", costUsd: 0 };
+    if (turn) turns[turns.length - (turn === open ? 1 : 0)] = { ...turn, ...changeOf(turn, event) };
   }
   return turns;
 }
 
-function changeOf({ text, log }: Turn, event: Event): Partial<Turn> {
+function changeOf({ text, log, costUsd }: Turn, event: Event): Partial<Turn> {
   switch (event.type) {
     case "text":
       return { text: text + event.delta };
     case "retry":
       return { text: "", log: [...log, event] };
+    case "queue_status":
+      return { place: event };
+    case "tier_changed":
+      return { tier: event.tier, log: [...log, event] };
     case "step":
+      return { costUsd: costUsd + event.costUsd, log: [...log, event] };
     case "reminder":
     case "compacted":
       return { log: [...log, event] };
@@ -51,6 +64,6 @@ function changeOf({ text, log }: Turn, event: Event): Partial<Turn> {
     case "done":
       return { result: event.result, error: event.error };
     case "started":
-      return {};
+      return { place: undefined };
   }
 }

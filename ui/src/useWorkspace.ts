@@ -33,7 +33,7 @@ export function useWorkspace(): [Workspace, () => void] {
     window.addEventListener("focus", refresh);
     const unsubscribe = subscribe({
       onOpen: refresh,
-      onEvents: (events) => events.some((event) => event.type === "started") && refresh(),
+      onEvents: (events) => events.some((event) => "query" in event) && refresh(),
       onLost: (problem) => setWorkspace((before) => ({ ...before, problem })),
     });
     return () => {

@@ -1,4 +1,5 @@
-// The journal and every guard stay on. Only the limits that a workload is built to exceed are raised.
+// The journal and every guard stay on, and the model has a price, so that each call goes through the ledger.
+// Only the limits that a workload is built to exceed are raised.
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -10,7 +11,9 @@ export function createAgent({ baseURL, apiKey, model, tool, maxSteps, deadlineMs
   process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
   const opening = Errand.open({
     dataDir,
-    model: { baseUrl: baseURL, name: model, apiKey, contextTokens: 1_000_000 },
+    model: { baseUrl: baseURL, name: model, apiKey, contextTokens: 1_000_000, price: { input: 1, output: 4 } },
+    budget: { taskUsd: 100, dayUsd: 1000 },
+    queue: { normal: 500 },
     limits: { steps: maxSteps, toolMs: deadlineMs, modelIdleMs: deadlineMs },
     tools: [
       defineTool({

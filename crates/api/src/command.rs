@@ -1,9 +1,9 @@
 //! What a screen can ask of Errand. Tauri and HTTP carry the same JSON.
 
 use errand_market::CatalogInfo;
-use errand_model::ModelSettings;
+use errand_model::{ModelSettings, ProviderInfo, providers};
 use errand_net::Result;
-use errand_runtime::{Admission, Request, ThreadKey, ThreadSummary, ThreadView};
+use errand_runtime::{Admission, Request, Status, ThreadKey, ThreadSummary, ThreadView};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
@@ -27,11 +27,13 @@ pub enum Command {
     Thread {
         thread_id: String,
     },
+    Status,
     Catalogs,
+    Providers,
     Settings,
     SetModel {
         /// `null` goes back to search-only mode.
-        model: Option<ModelSettings>,
+        model: Option<Box<ModelSettings>>,
         /// Use the present key, which a screen never sees. Refused if the address is another service's.
         keep_key: bool,
     },
@@ -48,6 +50,8 @@ pub struct Replies {
     pub thread: ThreadView,
     /// With none, searches use the sample shop.
     pub catalogs: Vec<CatalogInfo>,
+    pub status: Status,
+    pub providers: Vec<ProviderInfo>,
     pub settings: Settings,
     pub set_model: Settings,
 }
@@ -63,16 +67,20 @@ impl Errand {
     pub async fn execute(&self, command: Command) -> Result<Value> {
         let key = |thread_id: String| ThreadKey::new(&thread_id, None);
         Ok(match command {
-            Command::Submit { query, thread_id } => json!(self.submit(Request { query, thread_id, user: None })?.1),
+            Command::Submit { query, thread_id } => {
+                json!(self.submit(Request { query, thread_id, is_from_owner: true, ..Request::default() }).await?.1)
+            }
             Command::Cancel { thread_id } => {
                 json!(self.runtime.running_task(&key(thread_id)).inspect(|task| task.cancel()).is_some())
             }
             Command::Threads => json!(self.runtime.threads(None, LISTED_THREADS).await?),
             Command::Thread { thread_id } => json!(self.runtime.thread(&key(thread_id)).await?),
             Command::Catalogs => json!(self.catalogs().await?),
+            Command::Status => json!(self.status().await?),
+            Command::Providers => json!(providers()),
             Command::Settings => json!(self.settings()),
             Command::SetModel { model, keep_key } => {
-                self.set_model(model, keep_key).await?;
+                self.set_model(model.map(|model| *model), keep_key).await?;
                 json!(self.settings())
             }
         })

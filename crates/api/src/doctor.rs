@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use errand_model::{Message, Model};
+use errand_model::{Asking, CostSource, Draft, Message, Model};
 use errand_net::{ErrorCode, Http, Result};
 use tempfile::NamedTempFile;
 
@@ -11,6 +11,8 @@ use crate::data_dir::storage_error;
 use crate::{Catalog, Errand, Logs, Settings, create_data_dir, logs, market_error};
 
 const MODEL_WAIT: Duration = Duration::from_secs(30);
+/// The check is outside the budget, so it asks for as little as every provider allows.
+const REPLY_TOKENS: u64 = 32;
 
 pub struct Check {
     pub part: &'static str,
@@ -34,8 +36,7 @@ pub async fn check_setup(data_dir: &Path, mut report: impl FnMut(Check)) {
 }
 
 async fn journal(data_dir: &Path) -> Result<String> {
-    let errand =
-        Errand::open(Settings { data_dir: data_dir.into(), shopping: true, ..Settings::default() }, Vec::new()).await?;
+    let errand = Errand::open_folder(data_dir.into()).await?;
     let checked = errand.runtime.check_journal().await;
     errand.close().await;
     checked.map(|()| "sound".into())
@@ -52,8 +53,13 @@ async fn model(Settings { model, ca_file, .. }: Settings) -> Result<String> {
     let model = Model::new(settings, &Http::new(ca_file.as_deref())?)?;
     let mut prompt = model.prompt("", &[]);
     prompt.push(Message::User("Reply with the word OK."));
-    match model.complete(&prompt, MODEL_WAIT, |_| {}).await {
+    let asking = Asking { output_tokens: Some(REPLY_TOKENS), idle: MODEL_WAIT, ..Asking::default() };
+    let price = match model.tariff().await.source() {
+        CostSource::Default => "; its price is not known, so a cautious one is used until you set model.price",
+        _ => "",
+    };
+    match model.complete(&mut prompt, asking, &mut Draft::default(), |_| {}).await {
         Err(error) if error.code != ErrorCode::ReplyCut => Err(error),
-        _ => Ok(format!("{} answers", model.settings().name)),
+        _ => Ok(format!("{} answers{price}", model.settings().name)),
     }
 }

@@ -1,10 +1,11 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use errand_market::{Catalog, CatalogInfo};
 use errand_model::{Model, ModelSettings};
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
-use errand_runtime::{Config, Event, Request, Runtime, Task, ThreadKey, Tool, Toolkit};
+use errand_runtime::{Config, Event, Request, Runtime, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit};
 use errand_shop::{Shop, market_error};
 use errand_vault::KeyRef;
 
@@ -34,6 +35,8 @@ impl Errand {
             system: settings.system.clone(),
             toolkit: settings.shopping.then(|| Box::new(Shop::new(catalog.clone())) as Box<dyn Toolkit>),
             limits: settings.limits,
+            queue: settings.queue,
+            budget: settings.budget,
             model,
             tools,
         };
@@ -46,8 +49,13 @@ impl Errand {
         }
     }
 
-    pub fn submit(&self, request: Request) -> Result<(Arc<Task>, Submitted)> {
-        let (task, admission) = self.runtime.submit(request)?;
+    /// For looking into a data folder, whatever the state of its settings.
+    pub async fn open_folder(data_dir: PathBuf) -> Result<Self> {
+        Self::open(Settings { data_dir, shopping: true, ..Settings::default() }, Vec::new()).await
+    }
+
+    pub async fn submit(&self, request: Request) -> Result<(Arc<Task>, Submitted)> {
+        let (task, admission) = self.runtime.submit(request).await?;
         let submitted = Submitted { thread_id: task.thread_id().into(), admission };
         Ok((task, submitted))
     }
@@ -55,6 +63,20 @@ impl Errand {
     /// Calls `observer` with every task's events from now on, until it returns false. It must not block.
     pub fn observe(&self, observer: impl FnMut(&Event) -> bool + Send + 'static) {
         self.runtime.observe(observer);
+    }
+
+    pub async fn status(&self) -> Result<Status> {
+        self.runtime.status().await
+    }
+
+    /// The tasks of every process that uses the data folder.
+    pub async fn tasks_anywhere(&self) -> Result<Vec<TaskStatus>> {
+        self.runtime.tasks_anywhere().await
+    }
+
+    /// Cancels a thread's task in whichever process has it, and waits for its end. Says whether there was one.
+    pub async fn cancel_anywhere(&self, thread_id: &str, user: Option<&str>) -> Result<bool> {
+        self.runtime.cancel_anywhere(&ThreadKey::new(thread_id, user)).await
     }
 
     pub fn feed(&self) -> EventFeed {

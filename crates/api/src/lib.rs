@@ -15,11 +15,12 @@ pub use data_dir::default_data_dir;
 pub use doctor::{Check, check_setup};
 pub use errand::Errand;
 pub use errand_market::{Catalog, CatalogInfo, Currency, ImportEvent, ImportOptions, ImportReport, Offer, Stock};
-pub use errand_model::ModelSettings;
+pub use errand_model::{Api, ModelSettings, Usd};
 pub use errand_net::{Error, ErrorCode, Result};
 pub use errand_process::{Child, Chunk, Exit, Launch};
 pub use errand_runtime::{
-    Dispatch, Event, EventKind, Invocation, Request, Scope, Task, TaskResult, Tool, ToolDefinition,
+    Admission, Dispatch, Event, EventKind, Invocation, Request, Scope, Status, Task, TaskBudget, TaskResult,
+    TaskStatus, Tool, ToolDefinition,
 };
 pub use errand_shop::{Pick, market_error};
 pub use errand_vault::KeyRef;

@@ -48,10 +48,13 @@ fn describe(kind: &EventKind, quote: &impl Fn(&str) -> String) -> String {
     match kind {
         EventKind::Started { query } => format!("asked {}", quote(query)),
         EventKind::Text { delta } => format!("model said {}", quote(delta)),
-        EventKind::Step { usage: Some(usage), ms } => {
-            format!("model call, {ms} ms, {} tokens in, {} out", usage.input_tokens, usage.output_tokens)
+        EventKind::QueueStatus { pool, position, .. } => format!("waited at {position} in the {pool} queue"),
+        EventKind::Step { usage, ms, cost_usd, estimated, .. } => {
+            let tokens = usage.map(|it| format!(", {} tokens in, {} out", it.input_tokens, it.output_tokens));
+            let doubt = if *estimated { ", estimated" } else { "" };
+            format!("model call, {ms} ms{}, {cost_usd}{doubt}", tokens.unwrap_or_default())
         }
-        EventKind::Step { usage: None, ms } => format!("model call, {ms} ms"),
+        EventKind::TierChanged { tier, remaining_usd } => format!("down to the {tier} tier, with {remaining_usd} left"),
         EventKind::Retry { attempt, code, wait_ms } => format!("retry {attempt} after {code}, in {wait_ms} ms"),
         EventKind::Reminder { text } => format!("reminded {}", quote(text)),
         EventKind::Compacted { tokens_before, tokens_after } => {

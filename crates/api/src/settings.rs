@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Result};
 use errand_process::McpServer;
-use errand_runtime::Limits;
+use errand_runtime::{Budget, Limits, Queue};
 use errand_vault::KeyRef;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,10 @@ pub struct Settings {
     pub shopping: bool,
     #[serde(default)]
     pub limits: Limits,
+    #[serde(default)]
+    pub budget: Budget,
+    #[serde(default)]
+    pub queue: Queue,
     /// MCP servers, by name. Their tools are called `name__tool`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mcp: Option<BTreeMap<String, McpServer>>,
@@ -48,25 +52,36 @@ pub struct Settings {
 struct Saved {
     #[serde(skip_serializing_if = "Option::is_none")]
     model: Option<ModelSettings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget: Option<Budget>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    queue: Option<Queue>,
+}
+
+impl Saved {
+    fn read(path: &Path) -> Result<Self> {
+        match std::fs::read_to_string(path) {
+            Ok(text) => from_json(text.trim_start_matches('\u{feff}'), ErrorCode::InvalidOptions)
+                .map_err(|error| Error::new(error.code, format!("{}: {error}", path.display()))),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => Err(storage_error("read", path)(error)),
+        }
+    }
 }
 
 impl Settings {
     /// The shopping assistant, as its user last set it up.
     pub fn saved_in(data_dir: PathBuf) -> Result<Self> {
         let path = data_dir.join(FILE);
-        let saved: Saved = match std::fs::read_to_string(&path) {
-            Ok(text) => from_json(text.trim_start_matches('\u{feff}'), ErrorCode::InvalidOptions)
-                .map_err(|error| Error::new(error.code, format!("{}: {error}", path.display())))?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Saved::default(),
-            Err(error) => return Err(storage_error("read", &path)(error)),
-        };
+        let saved = Saved::read(&path)?;
         if saved.model.as_ref().is_some_and(|model| matches!(model.api_key, Some(KeyRef::Memory(_)))) {
             let message =
                 format!("{} must not hold a key. Name its variable: {{ \"env\": \"NAME\" }}.", path.display());
             return Err(Error::new(ErrorCode::InvalidOptions, message));
         }
         let ca_file = std::env::var_os("ERRAND_CA_FILE").filter(|path| !path.is_empty()).map(Into::into);
-        Ok(Self { data_dir, model: saved.model, shopping: true, ca_file, ..Self::default() })
+        let (budget, queue) = (saved.budget.unwrap_or_default(), saved.queue.unwrap_or_default());
+        Ok(Self { data_dir, model: saved.model, budget, queue, shopping: true, ca_file, ..Self::default() })
     }
 }
 
@@ -76,9 +91,10 @@ pub(crate) fn save_model(data_dir: &Path, mut model: Option<ModelSettings>) -> R
         model.api_key.take_if(|key| matches!(key, KeyRef::Memory(_)));
     }
     let path = data_dir.join(FILE);
+    let saved = Saved { model, ..Saved::read(&path)? };
     let write = || {
         let mut draft = NamedTempFile::new_in(data_dir)?;
-        writeln!(draft, "{}", serde_json::to_string_pretty(&Saved { model })?)?;
+        writeln!(draft, "{}", serde_json::to_string_pretty(&saved)?)?;
         draft.as_file().sync_all()?;
         draft.persist(&path).map(drop).map_err(|failure| failure.error)
     };

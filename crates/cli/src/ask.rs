@@ -2,13 +2,15 @@ use std::io::{IsTerminal, stderr};
 use std::path::PathBuf;
 
 use errand_api::{
-    Errand, Event, EventKind, KeyRef, ModelSettings, Offer, Request, Result, Settings, Stock, TaskResult,
+    Api, Errand, Event, EventKind, KeyRef, ModelSettings, Offer, Request, Result, Settings, Stock, TaskBudget,
+    TaskResult, Usd,
 };
 use serde_json::json;
 
 use crate::terminal;
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("server").multiple(true).requires("model")))]
 pub struct Args {
     /// The question, in English or Chinese
     #[arg(required = true)]
@@ -19,25 +21,40 @@ pub struct Args {
     /// Print the result as JSON, and nothing else on standard output
     #[arg(long)]
     json: bool,
-    /// Use the model at this Chat Completions API, and not the one set in the app
-    #[arg(long, value_name = "URL", requires = "model")]
-    base_url: Option<String>,
-    /// That model's name
-    #[arg(long, value_name = "NAME", requires = "base_url")]
+    /// The most that this question may cost, in US dollars
+    #[arg(long, value_name = "USD", value_parser = dollars)]
+    budget: Option<Usd>,
+    /// Use this model, and not the one set in the app
+    #[arg(long, value_name = "NAME", requires = "server")]
     model: Option<String>,
+    /// That model's provider, such as openai, anthropic or ollama
+    #[arg(long, value_name = "NAME", group = "server")]
+    provider: Option<String>,
+    /// That model's address
+    #[arg(long, value_name = "URL", group = "server")]
+    base_url: Option<String>,
+    /// That model's wire format: chat, responses or messages
+    #[arg(long, requires = "model")]
+    api: Option<Api>,
     /// The environment variable that holds that model's key
-    #[arg(long, value_name = "NAME", requires = "base_url")]
+    #[arg(long, value_name = "NAME", requires = "model")]
     key_env: Option<String>,
+}
+
+fn dollars(text: &str) -> Result<Usd, &'static str> {
+    text.parse::<f64>().map_err(|_| "it must be a number, such as 0.05")?.try_into()
 }
 
 pub async fn run(data_dir: PathBuf, args: Args) -> Result<()> {
     let mut settings = Settings::saved_in(data_dir)?;
-    if let Some((base_url, name)) = args.base_url.zip(args.model) {
-        let api_key = args.key_env.map(|env| KeyRef::Env { env });
-        settings.model = Some(ModelSettings { base_url, name, api_key, context_tokens: None });
+    if let Some(name) = args.model {
+        let (provider, base_url, api_key) = (args.provider, args.base_url, args.key_env.map(|env| KeyRef::Env { env }));
+        settings.model = Some(ModelSettings { provider, base_url, name, api_key, api: args.api, ..Default::default() });
     }
     let errand = Errand::open(settings, Vec::new()).await?;
-    let (task, _) = errand.submit(Request { query: args.query.join(" "), thread_id: args.thread, user: None })?;
+    let budget = Some(TaskBudget { task_usd: args.budget, day_usd: None });
+    let request = Request { query: args.query.join(" "), thread_id: args.thread, budget, ..Request::default() };
+    let (task, _) = errand.submit(request).await?;
     if !args.json {
         task.observe(progress());
     }
@@ -68,6 +85,9 @@ fn progress() -> impl FnMut(&Event) -> bool {
             EventKind::ToolCall { name, args, .. } if is_watched => terminal::note(&format!("· {name} {args}")),
             EventKind::ToolResult { is_error: true, preview, .. } if is_watched => {
                 terminal::note(&format!("· {preview}"))
+            }
+            EventKind::TierChanged { tier, remaining_usd } if is_watched => {
+                terminal::note(&format!("· {tier} tier: {remaining_usd} of the budget is left"))
             }
             // Text before this line is void, so it is shown to a pipe's reader too.
             EventKind::Retry { code, wait_ms, .. } => {
@@ -101,4 +121,8 @@ fn show_picks(result: &TaskResult) {
         }
     }
     terminal::note(&format!("\nThread: {}", result.thread_id));
+    if !result.cost_usd.is_zero() {
+        let doubt = if result.cost_is_estimate { " (an estimate)" } else { "" };
+        terminal::note(&format!("Cost: {}{doubt}", result.cost_usd));
+    }
 }

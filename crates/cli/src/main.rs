@@ -4,6 +4,7 @@ mod ask;
 mod catalog;
 mod doctor;
 mod serve;
+mod task;
 mod terminal;
 
 use std::path::PathBuf;
@@ -30,6 +31,9 @@ enum Command {
     /// Import, list and remove your own price lists
     #[command(subcommand)]
     Catalog(catalog::Command),
+    /// List and cancel the tasks that are running
+    #[command(subcommand)]
+    Task(task::Command),
     /// Show the app in a browser, on this computer only
     Serve(serve::Args),
     /// Check the set-up, or write an incident report
@@ -54,6 +58,7 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Doctor(args) => doctor::run(data_dir, args).await,
         Command::Ask(args) => ask::run(data_dir, args).await,
         Command::Catalog(command) => catalog::run(&data_dir, command),
+        Command::Task(command) => task::run(data_dir, command).await,
         Command::Serve(args) => serve::run(data_dir, args).await,
     }
 }

@@ -22,12 +22,15 @@ impl Redactor {
         Self { secrets: secrets.map(Into::into).collect() }
     }
 
-    pub fn redact(&self, text: &mut String) {
+    /// Says whether it found any.
+    pub fn redact(&self, text: &mut String) -> bool {
+        let mut has_found = false;
         for secret in &self.secrets {
             if text.contains(secret) {
-                *text = text.replace(secret, REDACTED);
+                (*text, has_found) = (text.replace(secret, REDACTED), true);
             }
         }
+        has_found
     }
 }
 

@@ -1,43 +1,72 @@
-use std::sync::OnceLock;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
 use errand_guard::Redactor;
 use errand_net::{Breaker, Error, ErrorCode, Http, Result, retry_after_ms, transport_error};
 use errand_vault::KeyRef;
 use futures_util::TryStreamExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use reqwest::{Client, RequestBuilder, Response};
+use reqwest::{Client, Response};
 use secrecy::ExposeSecret;
+use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use url::Url;
 
+use crate::dialect::Dialect;
+use crate::draft::Ending;
 use crate::failure::classify;
-use crate::stream::{self, stalled};
-use crate::{Completion, ModelSettings, Prompt, ToolSpec};
+use crate::preset::Preset;
+use crate::settings::Resolved;
+use crate::stream::{Read, read, stalled};
+use crate::{Api, Asking, Draft, ModelSettings, Prompt, Tariff, ToolSpec, chat, messages, responses};
 
 const QUOTED_BYTES: usize = 800;
 const MAX_ERROR_BYTES: usize = 64 << 10;
+const DEFAULT_WINDOW: usize = 128_000;
 
 pub struct Model {
     settings: ModelSettings,
+    dialect: Arc<Dialect>,
     endpoint: Url,
+    preset: Option<&'static Preset>,
+    key: Option<KeyRef>,
     http: Http,
     /// Built on first use, since it may load the system's TLS roots.
     client: OnceLock<Result<Client>>,
+    tariff: OnceCell<Tariff>,
+    has_charged: AtomicBool,
+    /// The first of the profile's low reasoning settings that the provider has not refused.
+    lowest: AtomicUsize,
+    /// The model that the user named for the cheaper tiers.
+    pub lite: Option<Arc<Model>>,
     /// For whoever retries, since only a failure that outlasts its retries counts.
     pub breaker: Breaker,
 }
 
 impl Model {
     pub fn new(settings: ModelSettings, http: &Http) -> Result<Self> {
-        let endpoint = settings.endpoint()?;
-        let breaker = Breaker::new(format!("The model at {}", endpoint.origin().ascii_serialization()));
-        Ok(Self { settings, endpoint, http: http.clone(), client: OnceLock::new(), breaker })
+        let Resolved { endpoint, api, preset, key, profile } = settings.resolve()?;
+        let source = format!("{api} {}", endpoint.host_str().unwrap_or_default());
+        Ok(Self {
+            dialect: Arc::new(Dialect { api, model: settings.name.clone(), source, profile }),
+            lite: settings.of_lite_model().map(|lite| Self::new(lite, http)).transpose()?.map(Arc::new),
+            breaker: Breaker::new(format!("The model at {}", endpoint.origin().ascii_serialization())),
+            http: http.clone(),
+            client: OnceLock::new(),
+            tariff: OnceCell::new(),
+            has_charged: AtomicBool::new(false),
+            lowest: AtomicUsize::new(0),
+            settings,
+            endpoint,
+            preset,
+            key,
+        })
     }
 
     /// Removes this model's key, as it is now.
     pub fn redactor(&self) -> Redactor {
-        let key = self.settings.api_key.as_ref().and_then(|key| key.resolve().ok());
+        let key = self.key.as_ref().and_then(|key| key.resolve().ok());
         Redactor::new(key.as_ref().map(ExposeSecret::expose_secret))
     }
 
@@ -45,38 +74,88 @@ impl Model {
         &self.settings
     }
 
-    pub fn prompt(&self, system: &str, tools: &[ToolSpec]) -> Prompt {
-        Prompt::new(&self.settings.name, system, tools)
+    pub fn window(&self) -> usize {
+        let given = self.settings.context_tokens.or(self.dialect.profile.context_tokens);
+        given.map_or(DEFAULT_WINDOW, |tokens| tokens.get() as usize)
     }
 
-    /// Streams one reply, and fails if it stands still for `idle`. Drop the future to cancel.
-    pub async fn complete(&self, prompt: &Prompt, idle: Duration, on_text: impl FnMut(&str)) -> Result<Completion> {
-        let key = self.settings.api_key.as_ref().map(KeyRef::resolve).transpose()?;
+    /// The longest reply that is ever paid for.
+    pub fn most_output_tokens(&self) -> u64 {
+        self.dialect.most_output_tokens()
+    }
+
+    pub async fn tariff(&self) -> &Tariff {
+        let ModelSettings { price, name, .. } = &self.settings;
+        self.tariff.get_or_init(|| Tariff::find(*price, name, &self.endpoint, self.preset)).await
+    }
+
+    /// Whether the provider has reported a cost, as a proxy on this computer may for a model that we took for free.
+    pub fn has_charged(&self) -> bool {
+        self.has_charged.load(Ordering::Relaxed)
+    }
+
+    pub fn prompt(&self, system: &str, tools: &[ToolSpec]) -> Prompt {
+        Prompt::new(self.dialect.clone(), system, tools)
+    }
+
+    /// Streams one reply into `draft`. Drop the future to cancel.
+    pub async fn complete(
+        &self,
+        prompt: &mut Prompt,
+        asking: Asking<'_>,
+        draft: &mut Draft,
+        on_text: impl FnMut(&str),
+    ) -> Result<()> {
+        let key = self.key.as_ref().map(KeyRef::resolve).transpose()?;
         let key = key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
-        let response = timeout(idle, self.send(prompt, key)).await.map_err(|_| stalled(idle))?;
-        let completion = match response {
-            Ok(response) => {
-                let body = response.bytes_stream().map_err(|error| std::io::Error::other(error.without_url()));
-                stream::read(body, &self.settings.name, idle, on_text).await
+        // From here on, a call that is dropped or stalls may be one that the provider is working on.
+        draft.is_billable = true;
+        let outcome = match timeout(asking.idle, self.send(prompt, asking, key)).await {
+            Ok(Ok(response)) => self.receive(response, prompt, asking, draft, on_text).await,
+            Ok(Err(refusal)) => {
+                draft.is_billable = false;
+                Err(refusal)
             }
-            Err(error) => Err(error),
+            Err(_) => Err(stalled(asking.idle)),
         };
-        completion.map_err(|mut error| {
+        self.has_charged.fetch_or(draft.cost.is_some_and(|cost| !cost.is_zero()), Ordering::Relaxed);
+        outcome.map_err(|mut error| {
             // Providers quote a refused key back.
             let redactor = Redactor::new(key);
-            [&mut error.message].into_iter().chain(&mut error.cause).for_each(|text| redactor.redact(text));
+            [&mut error.message].into_iter().chain(&mut error.cause).for_each(|text| _ = redactor.redact(text));
             // Only now, or part of the key could be left behind.
             error.message.truncate(error.message.floor_char_boundary(QUOTED_BYTES));
             error
         })
     }
 
-    async fn send(&self, prompt: &Prompt, key: Option<&str>) -> Result<Response> {
+    /// No list says which reasoning settings each model takes, so a refused one gives way to the next, and the last to
+    /// none. A refusal costs nothing.
+    async fn send(&self, prompt: &mut Prompt, asking: Asking<'_>, key: Option<&str>) -> Result<Response> {
+        let lows = self.dialect.profile.low_reasoning.as_deref().filter(|_| asking.is_thrifty).unwrap_or_default();
+        let mut rung = self.lowest.load(Ordering::Relaxed);
+        loop {
+            match self.post(prompt.close(&self.dialect.fields(asking, lows.get(rung))), key).await {
+                Err(error) if error.code == ErrorCode::BadRequest && rung < lows.len() => rung += 1,
+                sent => return sent.inspect(|_| _ = self.lowest.fetch_max(rung, Ordering::Relaxed)),
+            }
+        }
+    }
+
+    async fn post(&self, body: Bytes, key: Option<&str>) -> Result<Response> {
         let client = self.client.get_or_init(|| self.http.client_for(&self.endpoint)).as_ref().map_err(Clone::clone)?;
         let post = || {
-            let request = client.post(self.endpoint.clone()).body(prompt.body());
+            let request = client.post(self.endpoint.clone()).body(body.clone());
             let request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
-            key.into_iter().fold(request, RequestBuilder::bearer_auth).send()
+            match self.dialect.api {
+                Api::Messages => {
+                    key.into_iter().fold(request.header("anthropic-version", "2023-06-01"), |request, key| {
+                        request.header("x-api-key", key)
+                    })
+                }
+                Api::Chat | Api::Responses => key.into_iter().fold(request, |request, key| request.bearer_auth(key)),
+            }
+            .send()
         };
         let sent = match post().await {
             // A server may close a kept connection just as we use it again. llama-server does so after each stream.
@@ -92,6 +171,32 @@ impl Model {
             return Ok(response);
         }
         Err(refusal(response).await)
+    }
+
+    async fn receive(
+        &self,
+        response: Response,
+        prompt: &Prompt,
+        asking: Asking<'_>,
+        draft: &mut Draft,
+        on_text: impl FnMut(&str),
+    ) -> Result<()> {
+        let body = response.bytes_stream().map_err(|error| std::io::Error::other(error.without_url()));
+        let dialect = &*self.dialect;
+        let mut reader: Box<dyn Read> = match dialect.api {
+            Api::Chat => Box::new(chat::Reader::default()),
+            Api::Responses => Box::new(responses::Reader::default()),
+            Api::Messages => Box::new(messages::Reader::new(prompt.prefix())),
+        };
+        let outcome = read(body, &mut *reader, draft, dialect, asking.idle, on_text).await;
+        // llama-server calls a response complete even when the limit has cut it off.
+        let is_at_limit =
+            draft.usage.zip(dialect.limit(asking)).is_some_and(|(usage, limit)| usage.output_tokens >= limit);
+        if dialect.api == Api::Responses && draft.ending == Some(Ending::Complete) && is_at_limit {
+            draft.ending = Some(Ending::TokenLimit);
+            return draft.check();
+        }
+        outcome
     }
 }
 
@@ -109,5 +214,6 @@ async fn refusal(mut response: Response) -> Error {
         return Error::new(ErrorCode::BadReply, "The server did not stream a reply. Check the model's address.");
     }
     let status = Some(status.as_u16()).filter(|_| !status.is_success());
-    Error { retry_after_ms, ..classify(status, &body) }
+    let error = classify(status, &body);
+    Error { retry_after_ms: retry_after_ms.or(error.retry_after_ms), ..error }
 }

@@ -1,13 +1,26 @@
-//! Messages, and the wire format that carries them to a model.
+//! Messages, the three wire formats that carry them to a model, and what a call costs.
 
+mod asking;
 mod chat;
 mod client;
+mod dialect;
+mod draft;
 mod failure;
 mod message;
+mod messages;
+mod preset;
+mod price;
+mod prompt;
+mod responses;
 mod settings;
 mod stream;
 
-pub use chat::Prompt;
+pub use asking::Asking;
 pub use client::Model;
-pub use message::{Call, Completion, Message, Reasoning, Reply, ToolSpec, Usage};
-pub use settings::ModelSettings;
+pub use dialect::Api;
+pub use draft::Draft;
+pub use message::{Call, Message, Part, Reasoning, Reply, ToolSpec, Usage};
+pub use preset::{Profile, ProviderInfo, providers};
+pub use price::{CostSource, Price, Quote, Tariff, Usd};
+pub use prompt::{Mark, Prompt};
+pub use settings::{LiteModel, ModelSettings};

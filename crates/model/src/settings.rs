@@ -3,71 +3,159 @@ use std::num::NonZeroU32;
 use errand_net::{Error, ErrorCode, Result};
 use errand_vault::KeyRef;
 use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 use url::Url;
 
-/// A model behind an OpenAI-compatible Chat Completions API.
+use crate::preset::Preset;
+use crate::{Api, Price, Profile};
+
+/// Fields that carry the conversation, and so cannot be set through a profile.
+const OUR_FIELDS: [&str; 8] = ["model", "stream", "stream_options", "store", "tools", "messages", "input", "system"];
+
+/// A model, named by its `provider`, its `baseUrl` or both.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct ModelSettings {
-    /// The API's root, such as `http://127.0.0.1:8080/v1`.
-    pub base_url: String,
+    /// A preset: `openai`, `anthropic`, `gemini`, `deepseek`, `qwen`, `openrouter`, `ollama`, `lmstudio`, `llamacpp` or
+    /// `vllm`.
+    pub provider: Option<String>,
+    /// The API's root, such as `http://127.0.0.1:8080/v1`. Default: the provider's.
+    pub base_url: Option<String>,
     pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Default: the provider's usual environment variable, at the provider's own address only.
     pub api_key: Option<KeyRef>,
+    /// Default: the provider's, or `chat`.
+    pub api: Option<Api>,
+    /// Default: from the built-in price table.
+    pub price: Option<Price>,
     /// The model's context window. Compaction starts at 80% of it. Default 128,000.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<NonZeroU32>,
+    /// A cheaper model at the same address, used from the lite tier on.
+    pub lite: Option<LiteModel>,
+    /// Overrides the preset.
+    pub profile: Option<Profile>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct LiteModel {
+    pub name: String,
+    pub price: Option<Price>,
+    pub context_tokens: Option<NonZeroU32>,
+    pub profile: Option<Profile>,
+}
+
+/// Settings with their defaults filled in.
+pub(crate) struct Resolved {
+    pub endpoint: Url,
+    pub api: Api,
+    pub preset: Option<&'static Preset>,
+    pub key: Option<KeyRef>,
+    pub profile: Profile,
 }
 
 impl ModelSettings {
-    pub fn window(&self) -> usize {
-        self.context_tokens.map_or(128_000, |tokens| tokens.get() as usize)
-    }
-
     /// Where requests go. Fails on settings that could never work.
     pub fn endpoint(&self) -> Result<Url> {
-        let invalid = |message: &str| Error::new(ErrorCode::InvalidOptions, message);
-        let mut url = Url::parse(self.base_url.trim())
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or_else(|| invalid("The model's address must be a URL that starts with http:// or https://."))?;
-        // The address is saved and shown, so it must hold no secret.
-        if !url.username().is_empty() || url.password().is_some() {
-            return Err(invalid("The model's address must not hold a user name or password. Give an API key."));
-        }
+        Ok(self.resolve()?.endpoint)
+    }
+
+    pub(crate) fn of_lite_model(&self) -> Option<Self> {
+        let LiteModel { name, price, context_tokens, profile } = self.lite.clone()?;
+        Some(Self { name, price, context_tokens, profile, lite: None, ..self.clone() })
+    }
+
+    pub(crate) fn resolve(&self) -> Result<Resolved> {
+        let named = self.provider.as_deref().map(Preset::named).transpose()?;
+        let mut endpoint = match (&self.base_url, named) {
+            (Some(address), _) => parse_address(address)?,
+            (None, Some(preset)) => preset.base_url.clone(),
+            (None, None) => return Err(invalid("Give the model's provider, or its baseUrl.")),
+        };
         if self.name.trim().is_empty() {
             return Err(invalid("The model's name is empty."));
         }
-        let root = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
-        url.set_path(&format!("{root}/chat/completions"));
-        Ok(url)
+        let preset = named.or_else(|| Preset::at(&endpoint));
+        let path = endpoint.path().trim_end_matches('/');
+        let pasted = Api::ALL.into_iter().find_map(|api| Some((api, path.strip_suffix(api.path())?)));
+        let api = self.api.or(pasted.map(|it| it.0)).or(preset.and_then(|preset| preset.api)).unwrap_or_default();
+        let root = pasted.map_or(path, |it| it.1);
+        // Anthropic's own clients take an address with no version in it.
+        let version = if api == Api::Messages && pasted.is_none() && !root.ends_with("/v1") { "/v1" } else { "" };
+        endpoint.set_path(&format!("{root}{version}{}", api.path()));
+
+        let at_home = named.filter(|preset| preset.base_url.origin() == endpoint.origin());
+        let key = self.api_key.clone().or_else(|| Some(KeyRef::Env { env: at_home?.key_env.clone()? }));
+        let profile = Profile::layered(api, preset, &self.name, self.profile.clone());
+        let mut added = profile.body.iter().chain(profile.low_reasoning.iter().flatten()).flat_map(|it| it.keys());
+        if let Some(field) = added.find(|field| OUR_FIELDS.contains(&field.as_str())) {
+            return Err(invalid(&format!("A model's profile cannot set the request's {field:?}.")));
+        }
+        Ok(Resolved { endpoint, api, preset, key, profile })
     }
+}
+
+fn parse_address(address: &str) -> Result<Url> {
+    let url = Url::parse(address.trim())
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or_else(|| invalid("The model's address must be a URL that starts with http:// or https://."))?;
+    // The address is saved and shown, so it must hold no secret.
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(invalid("The model's address must not hold a user name or password. Give an API key."));
+    }
+    Ok(url)
+}
+
+fn invalid(message: &str) -> Error {
+    Error::new(ErrorCode::InvalidOptions, message)
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::*;
 
-    fn endpoint(base_url: &str) -> Result<String> {
-        ModelSettings { base_url: base_url.into(), name: "m".into(), ..ModelSettings::default() }
-            .endpoint()
-            .map(String::from)
+    fn resolve(mut settings: Value) -> Result<Resolved> {
+        settings["name"] = "m".into();
+        serde_json::from_value::<ModelSettings>(settings).unwrap().resolve()
     }
 
     #[test]
     fn an_address_may_be_pasted_in_any_usual_form() {
+        let endpoint = |settings| resolve(settings).unwrap().endpoint.to_string();
         for base in ["http://h.test/v1", " http://h.test/v1/ ", "http://h.test/v1/chat/completions"] {
-            assert_eq!(endpoint(base).unwrap(), "http://h.test/v1/chat/completions");
+            assert_eq!(endpoint(json!({ "baseUrl": base })), "http://h.test/v1/chat/completions");
         }
-        assert_eq!(endpoint("https://h.test/v1?version=2").unwrap(), "https://h.test/v1/chat/completions?version=2");
+        for base in ["http://h.test", "http://h.test/v1", "http://h.test/v1/messages"] {
+            assert_eq!(endpoint(json!({ "provider": "anthropic", "baseUrl": base })), "http://h.test/v1/messages");
+        }
+        let cases = [
+            (json!({ "baseUrl": "https://h.test/v1?version=2" }), "https://h.test/v1/chat/completions?version=2"),
+            (json!({ "baseUrl": "https://h.test/v1/responses" }), "https://h.test/v1/responses"),
+            (json!({ "baseUrl": "https://api.openai.com/v1" }), "https://api.openai.com/v1/responses"),
+            (json!({ "provider": "OpenAI", "api": "chat" }), "https://api.openai.com/v1/chat/completions"),
+            (json!({ "provider": "llama.cpp" }), "http://127.0.0.1:8080/v1/chat/completions"),
+        ];
+        cases.into_iter().for_each(|(settings, expected)| assert_eq!(endpoint(settings), expected));
+    }
+
+    #[test]
+    fn a_providers_usual_key_goes_only_to_its_own_address() {
+        assert!(resolve(json!({ "provider": "openai" })).unwrap().key.is_some());
+        assert!(resolve(json!({ "provider": "openai", "baseUrl": "https://h.test/v1" })).unwrap().key.is_none());
     }
 
     #[test]
     fn a_bad_address_is_refused_without_being_quoted() {
         for base in ["localhost:8080", "", "file:///v1", "https://me:hunter2@h.test"] {
-            let error = endpoint(base).unwrap_err();
+            let error = resolve(json!({ "baseUrl": base })).err().unwrap();
             assert_eq!(error.code, ErrorCode::InvalidOptions);
             assert!(!error.message.contains("hunter2"));
         }

@@ -9,32 +9,41 @@ use futures_util::{Stream, StreamExt};
 use sse_stream::SseByteStream;
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::Completion;
-use crate::chat::ReplyBuilder;
+use crate::dialect::Dialect;
+use crate::{Api, Draft};
 
 /// Deltas that arrive within a frame of each other are handed on as one.
 const MERGE_WINDOW: Duration = Duration::from_millis(16);
-/// How long to wait for the body's end after `[DONE]`. Reading it lets the connection be used again.
+/// How long to wait for the body's end after the last event. Reading it lets the connection be used again.
 const DRAIN_WAIT: Duration = Duration::from_millis(250);
 const MAX_BYTES: usize = 256 << 20;
 
+/// Joins one format's events into a reply.
+pub(crate) trait Read: Send {
+    /// Takes one event's data, and says whether it moved the reply on: a keep-alive does not.
+    fn push(&mut self, draft: &mut Draft, data: &str) -> Result<bool>;
+
+    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect);
+}
+
 pub(crate) async fn read(
     body: impl Stream<Item = std::io::Result<Bytes>>,
-    model: &str,
+    reader: &mut dyn Read,
+    draft: &mut Draft,
+    dialect: &Dialect,
     idle: Duration,
     mut on_text: impl FnMut(&str),
-) -> Result<Completion> {
+) -> Result<()> {
     let mut received = 0;
     let bytes = body.map(|bytes| {
         received += bytes.as_ref().map_or(0, Bytes::len);
         if received > MAX_BYTES { Err(std::io::Error::other("the reply is over 256 MB")) } else { bytes }
     });
     let mut events = pin!(SseByteStream::new(bytes));
-    let mut reply = ReplyBuilder::new(model);
     let (mut shown, mut is_merging, mut moved_at) = (0, false, Instant::now());
     // One timer serves both the merge window and the idle deadline, and is not touched for each delta.
     let mut timer = pin!(sleep(idle));
-    while !reply.is_done() {
+    while !draft.is_done {
         tokio::select! {
             biased;
             event = events.next() => {
@@ -42,20 +51,23 @@ pub(crate) async fn read(
                 let event = event.map_err(|error| {
                     Error::new(ErrorCode::Transport, "The connection to the model broke mid-reply.").caused_by(&error)
                 })?;
-                let data = event.data.as_deref().unwrap_or_default();
+                let data = event.data.as_deref().unwrap_or_default().trim();
                 let is_keep_alive = event.event.as_deref().is_some_and(|name| name != "error") && !data.starts_with(['{', '[']);
-                if !is_keep_alive && reply.push(data)? {
+                // Only Chat Completions ends so. In the other formats it would pass a broken reply for a whole one.
+                if data == "[DONE]" {
+                    draft.is_done = dialect.api == Api::Chat;
+                } else if !is_keep_alive && !data.is_empty() && reader.push(draft, data)? {
                     moved_at = Instant::now();
                 }
-                if !is_merging && reply.text().len() > shown {
+                if !is_merging && draft.reply.text.len() > shown {
                     is_merging = true;
                     timer.as_mut().reset(moved_at + MERGE_WINDOW);
                 }
             }
             () = &mut timer => {
                 if std::mem::take(&mut is_merging) {
-                    on_text(&reply.text()[shown..]);
-                    shown = reply.text().len();
+                    on_text(&draft.reply.text[shown..]);
+                    shown = draft.reply.text.len();
                 } else if moved_at.elapsed() >= idle {
                     return Err(stalled(idle));
                 }
@@ -63,11 +75,13 @@ pub(crate) async fn read(
             }
         }
     }
-    if is_merging {
-        on_text(&reply.text()[shown..]);
+    reader.finish(draft, dialect);
+    draft.pending_bytes = 0;
+    if draft.reply.text.len() > shown {
+        on_text(&draft.reply.text[shown..]);
     }
     let _ = timeout(DRAIN_WAIT, events.count()).await;
-    reply.finish()
+    draft.check()
 }
 
 pub(crate) fn stalled(idle: Duration) -> Error {
@@ -75,13 +89,22 @@ pub(crate) fn stalled(idle: Duration) -> Error {
 }
 
 #[cfg(test)]
-mod tests {
+pub(crate) mod tests {
     use proptest::prelude::*;
     use proptest::sample::Index;
     use proptest::test_runner::RngSeed;
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
+
+    pub fn read_events(mut reader: impl Read, events: impl IntoIterator<Item = Value>) -> Result<Draft> {
+        let mut draft = Draft::default();
+        for event in events {
+            reader.push(&mut draft, &event.to_string())?;
+        }
+        reader.finish(&mut draft, &Dialect::default());
+        draft.check().map(|()| draft)
+    }
 
     fn wire(texts: &[String], arguments: &str, line_end: &str) -> String {
         let text = texts.iter().map(|text| json!({ "content": text }));
@@ -93,15 +116,16 @@ mod tests {
         chunks.map(|chunk| format!(": ping\n\ndata: {chunk}\n\n").replace('\n', line_end)).collect()
     }
 
-    fn read_in_parts(wire: &[u8], cuts: &[Index]) -> (Result<Completion>, String) {
+    fn read_in_parts(wire: &[u8], cuts: &[Index]) -> (Result<Draft>, String) {
         let mut edges: Vec<_> = cuts.iter().map(|cut| cut.index(wire.len() + 1)).chain([0, wire.len()]).collect();
         edges.sort_unstable();
         let parts = edges.windows(2).map(|edge| Ok(Bytes::copy_from_slice(&wire[edge[0]..edge[1]])));
-        let mut streamed = String::new();
+        let (mut streamed, mut draft, dialect) = (String::new(), Draft::default(), Dialect::default());
+        let (body, mut reader) = (futures_util::stream::iter(parts), crate::chat::Reader::default());
         let reading =
-            read(futures_util::stream::iter(parts), "m", Duration::from_secs(3600), |text| streamed.push_str(text));
+            read(body, &mut reader, &mut draft, &dialect, Duration::from_secs(3600), |text| streamed.push_str(text));
         let outcome = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(reading);
-        (outcome, streamed)
+        (outcome.map(|()| draft), streamed)
     }
 
     proptest! {

@@ -28,6 +28,7 @@ pub enum ErrorCode {
     Cancelled,
     Interrupted,
     Closed,
+    QueueFull,
     ThreadBusy,
     Storage,
     ProcessFailed,
@@ -36,6 +37,7 @@ pub enum ErrorCode {
 
     UnknownTool,
     InvalidArguments,
+    ToolTooCostly,
     ToolFailed,
     ToolTimeout,
     ToolAborted,
@@ -57,6 +59,7 @@ impl ErrorCode {
                 | Transport
                 | EmptyReply
                 | CircuitOpen
+                | QueueFull
                 | ThreadBusy
                 | ToolTimeout
                 | McpUnavailable

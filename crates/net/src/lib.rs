@@ -6,6 +6,6 @@ mod error;
 mod retry;
 
 pub use breaker::{Breaker, Permit};
-pub use client::{Http, transport_error};
+pub use client::{Http, is_loopback, transport_error};
 pub use error::{Error, ErrorCode, Result};
 pub use retry::{backoff, retry_after_ms, retry_wait};

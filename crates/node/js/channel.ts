@@ -1,6 +1,6 @@
 import { Child } from "./child.js";
 import { ErrandError, refusal } from "./error.js";
-import { type Core, loadAddon } from "./native.js";
+import { type Core, type Intent, loadAddon } from "./native.js";
 import type { ErrorInfo, Event, Exit, Launch, Request } from "./protocol.js";
 import { describe } from "./thrown.js";
 import { definitionOf, type Tool, textOf } from "./tool.js";
@@ -8,12 +8,13 @@ import { definitionOf, type Tool, textOf } from "./tool.js";
 /** Mirrors `Request` in `src/session.rs`. */
 type CoreRequest =
   | { submit: Request }
-  | { cancel: number }
+  | { cancel: [number, Intent] }
   | { listen: boolean }
   | { spawn: { call: number; launch: Launch } }
   | { child: [number, ChildRequest] }
   | { delete_thread: { threadId: string; user: string | undefined } }
   | "settings"
+  | "status"
   | "close";
 
 /** Mirrors `Request` in `src/children.rs`. */
@@ -79,8 +80,8 @@ export class Channel {
     this.#core.send(++this.#lastId, toJson(request));
   }
 
-  cancel(id: number): void {
-    if (!this.#core.cancel(id)) this.tell({ cancel: id });
+  cancel(id: number, intent: Intent): void {
+    if (!this.#core.cancel(id, intent)) this.tell({ cancel: [id, intent] });
   }
 
   #expect(id: number): Promise<unknown> {

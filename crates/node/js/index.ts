@@ -1,6 +1,6 @@
 import { Channel } from "./channel.js";
 import { refusal } from "./error.js";
-import type { Event, Limits, Request, Settings, Submitted } from "./protocol.js";
+import type { Budget, Event, Limits, Queue, Request, Settings, Status, Submitted } from "./protocol.js";
 import { EventLog, Task } from "./task.js";
 import type { Tool } from "./tool.js";
 
@@ -8,6 +8,10 @@ export type { Child } from "./child.js";
 export { ErrandError } from "./error.js";
 export type {
   Admission,
+  Api,
+  Budget,
+  CostSource,
+  Counters,
   Effect,
   ErrorCode,
   ErrorInfo,
@@ -21,24 +25,34 @@ export type {
   Money,
   Offer,
   Pick,
+  Pool,
+  PoolStatus,
+  Price,
+  Profile,
+  Queue,
   Result,
   Settings,
+  Status,
   Stock,
+  TaskStatus,
+  Tier,
   Usage,
 } from "./protocol.js";
 export type { Task } from "./task.js";
 export { type Tool, type ToolContext, tool } from "./tool.js";
 
 /** An option left undefined takes its default. An unknown one is refused. */
-export interface Options extends Omit<Settings, "shopping" | "limits"> {
+export interface Options extends Omit<Settings, "shopping" | "limits" | "budget" | "queue"> {
   /** Adds the shopping toolkit. Off by default. */
   shopping?: boolean;
   limits?: Partial<Limits>;
+  budget?: Partial<Budget>;
+  queue?: Partial<Queue>;
   tools?: Tool<never>[];
 }
 
 export interface SubmitOptions extends Request {
-  /** Cancels the task. */
+  /** Cancels the task. For a `duplicate`, it only stops following the original. */
   signal?: AbortSignal;
 }
 
@@ -57,20 +71,20 @@ export class Errand {
     return new Errand(channel);
   }
 
-  /** Resolves once the task is accepted. A different question on a busy thread cancels and replaces its task. */
+  /** Resolves once the task has started or joined a queue, and rejects with `QUEUE_FULL` if there is no room. */
   async submit({ signal, ...request }: SubmitOptions): Promise<Task> {
     if (signal?.aborted) throw refusal("CANCELLED", "The signal was aborted before the task was submitted.");
     const log = new EventLog();
-    const cancel = (): void => this.#channel.cancel(id);
+    const abort = (): void => this.#channel.cancel(id, "abort");
     const { id, reply } = this.#channel.send<Submitted>({ submit: request }, (event) => {
       log.push(event);
-      if (event.type === "done") signal?.removeEventListener("abort", cancel);
+      if (event.type === "done") signal?.removeEventListener("abort", abort);
     });
-    signal?.addEventListener("abort", cancel);
+    signal?.addEventListener("abort", abort);
     try {
-      return new Task(await reply, log, cancel);
+      return new Task(await reply, log, () => this.#channel.cancel(id, "cancel"));
     } catch (error) {
-      signal?.removeEventListener("abort", cancel);
+      signal?.removeEventListener("abort", abort);
       throw error;
     }
   }
@@ -91,6 +105,11 @@ export class Errand {
   /** Removes a thread and its spill files. Rejects with `THREAD_BUSY` while it has a task. */
   async deleteThread(threadId: string, { user }: { user?: string } = {}): Promise<void> {
     await this.#channel.send({ delete_thread: { threadId, user } }).reply;
+  }
+
+  /** The pools, each task that runs or waits, today's spending, and counters. */
+  status(): Promise<Status> {
+    return this.#channel.send<Status>("status").reply;
   }
 
   /** The settings in force, with secrets redacted. */

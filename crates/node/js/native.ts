@@ -1,9 +1,12 @@
 import { createRequire } from "node:module";
 
+/** Mirrors `Intent` in `src/session.rs`. */
+export type Intent = "cancel" | "abort";
+
 /** The class in `src/lib.rs`. */
 export interface Core {
   send(id: number, request: string): boolean;
-  cancel(id: number): boolean;
+  cancel(id: number, intent: Intent): boolean;
   begin(call: number): boolean;
   resolve(call: number, text: string): void;
   reject(call: number, message: string, retryable: boolean): void;

@@ -1,6 +1,24 @@
 // Generated from the Rust types by `npm run types`. Do not edit.
 
-export type Admission = "started" | "already_running";
+export type Admission = "started" | "queued" | "already_running" | "duplicate";
+
+/**
+ * A wire format: OpenAI's Chat Completions or Responses, or Anthropic's Messages.
+ */
+export type Api = "chat" | "responses" | "messages";
+
+/**
+ * The most to spend on models.
+ */
+export type Budget = {
+/**
+ * For one task. Default 0.5.
+ */
+taskUsd: Usd,
+/**
+ * For one user's day, in this computer's time zone. Default 2.
+ */
+dayUsd: Usd, };
 
 export type CatalogInfo = { name: string,
 /**
@@ -29,7 +47,7 @@ export type Chunk = { text: string,
  */
 next: number, };
 
-export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "catalogs" } | { "type": "settings" } | { "type": "set_model",
+export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "providers" } | { "type": "settings" } | { "type": "set_model",
 /**
  * `null` goes back to search-only mode.
  */
@@ -40,6 +58,25 @@ model: ModelSettings | null,
 keepKey: boolean, };
 
 /**
+ * Where a cost came from. `default` is the cautious price of a remote model that is not known, and `free` an unknown
+ * model on this computer.
+ */
+export type CostSource = "provider" | "settings" | "table" | "default" | "free";
+
+/**
+ * Counts since this Errand was opened.
+ */
+export type Counters = {
+/**
+ * Requests that found the queue full.
+ */
+refusals: number, duplicates: number, alreadyRunning: number,
+/**
+ * By the tier that a task came down to.
+ */
+tierChanges: { [key in Tier]?: number }, guardHits: { [key in Guard]?: number }, };
+
+/**
  * Reads of one step run side by side. A write runs alone, after the calls before it.
  */
 export type Effect = "read" | "write";
@@ -47,7 +84,7 @@ export type Effect = "read" | "write";
 /**
  * The class of a failure. Codes are stable; messages are not.
  */
-export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
+export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
 
 /**
  * A failure, as hosts and the journal see it.
@@ -81,11 +118,23 @@ at: number, threadId: string,
 /**
  * The `user` that the task was submitted for.
  */
-user?: string, } & ({ "type": "started", query: string, } | { "type": "text", delta: string, } | { "type": "step",
+user?: string, } & ({ "type": "queue_status", pool: Pool,
 /**
- * Absent if the provider reported none.
+ * From 1.
  */
-usage?: Usage, ms: number, } | { "type": "retry",
+position: number,
+/**
+ * A rough guess.
+ */
+etaSeconds: number,
+/**
+ * On joining only.
+ */
+query?: string, } | { "type": "started", query: string, } | { "type": "text", delta: string, } | { "type": "step", usage?: Usage, ms: number, costUsd: Usd, costSource?: CostSource,
+/**
+ * Whether `usage` is an estimate, since the provider did not count the whole call.
+ */
+estimated: boolean, } | { "type": "tier_changed", tier: Tier, remainingUsd: Usd, } | { "type": "retry",
 /**
  * From 1.
  */
@@ -132,7 +181,12 @@ stderr: string,
  */
 droppedBytes: number, };
 
-export type FallbackReason = "step_limit" | "time_limit";
+export type FallbackReason = "budget" | "step_limit" | "time_limit";
+
+/**
+ * A guard that stopped or changed a call.
+ */
+export type Guard = "allow_list" | "arguments" | "tier" | "breaker" | "deadline" | "secrets" | "repeats";
 
 /**
  * Where a key comes from: an environment variable, or a string that stays in memory.
@@ -181,6 +235,8 @@ modelIdleMs: number,
  */
 spillBytes: number, };
 
+export type LiteModel = { name: string, price?: Price, contextTokens?: number, profile?: Profile, };
+
 /**
  * An MCP server: a `command` to start, or a `url` to call.
  */
@@ -199,17 +255,42 @@ reads?: Array<string>,
 acceptDefaults?: boolean, };
 
 /**
- * A model behind an OpenAI-compatible Chat Completions API.
+ * A model, named by its `provider`, its `baseUrl` or both.
  */
 export type ModelSettings = {
 /**
- * The API's root, such as `http://127.0.0.1:8080/v1`.
+ * A preset: `openai`, `anthropic`, `gemini`, `deepseek`, `qwen`, `openrouter`, `ollama`, `lmstudio`, `llamacpp` or
+ * `vllm`.
  */
-baseUrl: string, name: string, apiKey?: KeyRef,
+provider?: string,
+/**
+ * The API's root, such as `http://127.0.0.1:8080/v1`. Default: the provider's.
+ */
+baseUrl?: string, name: string,
+/**
+ * Default: the provider's usual environment variable, at the provider's own address only.
+ */
+apiKey?: KeyRef,
+/**
+ * Default: the provider's, or `chat`.
+ */
+api?: Api,
+/**
+ * Default: from the built-in price table.
+ */
+price?: Price,
 /**
  * The model's context window. Compaction starts at 80% of it. Default 128,000.
  */
-contextTokens?: number, };
+contextTokens?: number,
+/**
+ * A cheaper model at the same address, used from the lite tier on.
+ */
+lite?: LiteModel,
+/**
+ * Overrides the preset.
+ */
+profile?: Profile, };
 
 /**
  * An exact amount of money.
@@ -324,6 +405,112 @@ source: string,
  */
 date: string, };
 
+export type Pool = "normal" | "heavy";
+
+export type PoolStatus = {
+/**
+ * It may be over `capacity` for a while, since nothing is stopped when a pool shrinks.
+ */
+active: number, waiting: number, capacity: number, };
+
+export type Pools = { normal: PoolStatus, heavy: PoolStatus, };
+
+/**
+ * US dollars for a million tokens.
+ */
+export type Price = { input: Usd,
+/**
+ * Reasoning tokens too.
+ */
+output: Usd,
+/**
+ * Default: `input`.
+ */
+cacheRead?: Usd,
+/**
+ * Default: 1.25 times `input`.
+ */
+cacheWrite?: Usd, };
+
+/**
+ * How a model is asked. A field that is given replaces the preset's.
+ */
+export type Profile = {
+/**
+ * Fields to add to every request, such as `temperature`. They are merged with the preset's; `null` removes one.
+ */
+body?: Record<string, unknown>,
+/**
+ * Fields that turn reasoning down, lowest first. The first set that the provider accepts is used.
+ */
+lowReasoning?: Array<Record<string, unknown>>,
+/**
+ * The longest reply to ask for. Default 8,192, and none for a free model whose format allows that.
+ */
+maxOutputTokens?: number,
+/**
+ * The window, where `model.contextTokens` is not given.
+ */
+contextTokens?: number,
+/**
+ * The Chat Completions field that limits output tokens.
+ */
+limitField?: string,
+/**
+ * A field that limits thinking, where `limitField` does not. Each then gets half of the limit.
+ */
+thinkingLimitField?: string,
+/**
+ * How many tokens the model may run past its limit.
+ */
+limitSlack?: number,
+/**
+ * Input tokens that the provider adds to a request, such as its own instructions for tools.
+ */
+hiddenTokens?: number,
+/**
+ * A field that takes a key for the thread, so that its requests meet the same cache.
+ */
+threadField?: string,
+/**
+ * A Chat Completions field that every assistant message must have, even with no reasoning in it.
+ */
+reasoningField?: string,
+/**
+ * The `extra_content` for a Chat Completions call that this model did not sign.
+ */
+unsignedCall?: unknown, };
+
+/**
+ * A provider that has a preset.
+ */
+export type ProviderInfo = { id: string, title: string, baseUrl: string,
+/**
+ * Where its key is read from when none is given.
+ */
+keyEnv?: string, };
+
+/**
+ * How many tasks run at once, and how many may wait.
+ */
+export type Queue = {
+/**
+ * Slots in the normal pool. Default 5.
+ */
+normal: number,
+/**
+ * Slots in the heavy pool. Default 3.
+ */
+heavy: number,
+/**
+ * Tasks that may wait for each pool. Default 8.
+ */
+depth: number,
+/**
+ * A thread that already has this many turns is heavy. Default 8.
+ */
+heavyAfterTurns: number, };
+
 /**
  * What each command answers.
  */
@@ -339,7 +526,7 @@ threads: Array<ThreadSummary>, thread: ThreadView,
 /**
  * With none, searches use the sample shop.
  */
-catalogs: Array<CatalogInfo>, settings: Settings, set_model: Settings, };
+catalogs: Array<CatalogInfo>, status: Status, providers: Array<ProviderInfo>, settings: Settings, set_model: Settings, };
 
 /**
  * A question for the agent.
@@ -350,9 +537,13 @@ export type Request = { query: string,
  */
 threadId?: string,
 /**
- * Whose thread it is. Two users' threads never meet, even under one `threadId`.
+ * Whose thread it is, and whose daily budget pays. Two users' threads never meet, even under one `threadId`.
  */
-user?: string, };
+user?: string,
+/**
+ * Overrides the budget, for this task.
+ */
+budget?: TaskBudget, };
 
 /**
  * A task's answer.
@@ -365,7 +556,15 @@ reason?: FallbackReason, text: string,
 /**
  * Best first. Empty without the shopping toolkit.
  */
-picks: Array<Pick>, threadId: string, };
+picks: Array<Pick>,
+/**
+ * The tier that it ended in.
+ */
+tier: Tier, costUsd: Usd,
+/**
+ * Whether any of the cost rests on estimated tokens, or on the cautious price of an unknown model.
+ */
+costIsEstimate: boolean, threadId: string, };
 
 /**
  * The settings in force. When they are shown, a key's value is replaced with `[redacted]`.
@@ -386,7 +585,7 @@ system?: string,
 /**
  * Adds the shopping toolkit. Off by default.
  */
-shopping: boolean, limits: Limits,
+shopping: boolean, limits: Limits, budget: Budget, queue: Queue,
 /**
  * MCP servers, by name. Their tools are called `name__tool`.
  */
@@ -396,9 +595,45 @@ mcp?: { [key in string]: McpServer },
  */
 caFile?: string, };
 
+export type Status = { pools: Pools,
+/**
+ * Those that run or wait in this process, in the order that they came.
+ */
+tasks: Array<TaskStatus>, counters: Counters,
+/**
+ * By every user, and every process that shares the data folder.
+ */
+spentTodayUsd: Usd,
+/**
+ * Where the model's price comes from, when its provider reports no cost.
+ */
+priceSource?: CostSource, };
+
 export type Stock = "in_stock" | "out_of_stock" | "preorder" | "unknown";
 
 export type Submitted = { threadId: string, admission: Admission, };
+
+export type TaskBudget = { taskUsd?: Usd, dayUsd?: Usd, };
+
+export type TaskState = "queued" | "running";
+
+export type TaskStatus = { threadId: string, user?: string,
+/**
+ * The start of its question.
+ */
+title: string, state: TaskState,
+/**
+ * These two are known only in the task's own process.
+ */
+pool?: Pool, position?: number,
+/**
+ * The model call that it is making, or whose tools it is running, from 1. It is 0 in the queue.
+ */
+step: number, tier: Tier, costUsd: Usd,
+/**
+ * The name of its oldest tool call that has no result yet.
+ */
+currentCall?: string, };
 
 export type TerminalSize = { columns: number, rows: number, };
 
@@ -422,6 +657,11 @@ export type ThreadView = { events: Array<Event>,
 running: boolean, };
 
 /**
+ * How thrifty a task is, by the share of its budget that is left. It only goes down.
+ */
+export type Tier = "main" | "lite" | "minimal" | "fallback";
+
+/**
  * All of a tool but its code.
  */
 export type ToolDefinition = {
@@ -433,6 +673,10 @@ name: string, description: string,
  * A JSON Schema. Arguments that do not fit it never reach the tool.
  */
 parameters: Record<string, unknown>, effect: Effect,
+/**
+ * Whether to refuse it once the task's budget is nearly spent. Default false.
+ */
+costly?: boolean,
 /**
  * Overrides `limits.toolMs`.
  */
@@ -448,10 +692,15 @@ export type TotalIs = "quoted" | "at_least";
  */
 export type Usage = {
 /**
- * Cached tokens included.
+ * Tokens read from the cache, and written to it, included.
  */
-inputTokens: number, cachedTokens: number,
+inputTokens: number, cachedTokens: number, cacheWriteTokens?: number,
 /**
  * Reasoning included.
  */
-outputTokens: number, };
+outputTokens: number, reasoningTokens?: number, };
+
+/**
+ * US dollars.
+ */
+export type Usd = number;

@@ -24,7 +24,7 @@ export class EventLog {
 /** One question being answered in the background. */
 export class Task implements AsyncIterable<Event> {
   readonly threadId: string;
-  /** `already_running`: the thread was answering this very question, and this is that task. */
+  /** With `already_running` or `duplicate`, this is the task of an earlier request for the same question. */
   readonly admission: Admission;
   /** Stops the task. Its `result()` then rejects with `CANCELLED`, unless it had already ended. */
   readonly cancel: () => void;

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use errand_api::{Error, ErrorCode};
 use napi_derive::napi;
 use outbox::{Deliver, Outbox};
-use session::Link;
+use session::{Intent, Link};
 use tokio::sync::mpsc;
 
 #[napi]
@@ -45,8 +45,8 @@ impl Core {
 
     /// Takes effect before it returns. False if the task has ended, or its request has not been read yet.
     #[napi(catch_unwind)]
-    pub fn cancel(&self, id: i64) -> bool {
-        self.link.cancel(id)
+    pub fn cancel(&self, id: i64, intent: Intent) -> bool {
+        self.link.cancel(id, intent)
     }
 
     /// Whether a tool's body may start. Ask right before it does.

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use errand_api::{Errand, ErrorCode, EventKind, Launch, Logs, Result, Settings, Task, ToolDefinition, from_json};
+use errand_api::{
+    Admission, Errand, ErrorCode, EventKind, Launch, Logs, Result, Settings, Task, ToolDefinition, from_json,
+};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -20,7 +22,7 @@ use crate::outbox::{Message, Outbox};
 enum Request {
     Submit(errand_api::Request),
     /// The task that this request submitted. By thread, it could hit the task that has replaced it.
-    Cancel(i64),
+    Cancel(i64, Intent),
     Listen(bool),
     Spawn {
         call: i64,
@@ -32,7 +34,17 @@ enum Request {
         user: Option<String>,
     },
     Settings,
+    Status,
     Close,
+}
+
+/// A signal speaks for its own request alone, so it leaves the original of a duplicate running.
+#[napi_derive::napi(string_enum = "snake_case")]
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Intent {
+    Cancel,
+    Abort,
 }
 
 /// What the JavaScript thread reaches directly, where waiting in line would be too late.
@@ -40,7 +52,7 @@ pub struct Link {
     pub outbox: Arc<Outbox>,
     pub calls: Arc<Calls>,
     /// By the id of the request that submitted each.
-    tasks: Mutex<HashMap<i64, Arc<Task>>>,
+    tasks: Mutex<HashMap<i64, (Arc<Task>, Admission)>>,
 }
 
 impl Link {
@@ -49,8 +61,15 @@ impl Link {
     }
 
     /// Says whether the task was found.
-    pub fn cancel(&self, id: i64) -> bool {
-        self.tasks.lock().get(&id).inspect(|task| task.cancel()).is_some()
+    pub fn cancel(&self, id: i64, intent: Intent) -> bool {
+        let Some((task, admission)) = self.tasks.lock().get(&id).cloned() else { return false };
+        if admission == Admission::Duplicate && intent == Intent::Abort {
+            self.tasks.lock().remove(&id);
+            self.outbox.post(&Message::Event { id, event: &task.farewell() });
+        } else {
+            task.cancel();
+        }
+        true
     }
 }
 
@@ -114,8 +133,9 @@ impl Session {
     async fn handle(&self, id: i64, request: Request) -> Result<Option<Value>> {
         let outbox = &self.link.outbox;
         match request {
-            Request::Submit(request) => return self.submit(id, request).map(Some),
+            Request::Submit(request) => return self.submit(id, request).await.map(Some),
             Request::Settings => return Ok(Some(json!(self.errand.settings()))),
+            Request::Status => return Ok(Some(json!(self.errand.status().await?))),
             Request::Spawn { call, launch } => {
                 self.children.spawn(id, launch, self.link.calls.scope(call)?, outbox.clone());
                 return Ok(None);
@@ -125,7 +145,7 @@ impl Session {
                 tokio::spawn(async move { outbox.reply(id, answer.await) });
                 return Ok(None);
             }
-            Request::Cancel(task) => _ = self.link.cancel(task),
+            Request::Cancel(task, intent) => _ = self.link.cancel(task, intent),
             Request::Listen(is_on) => self.has_listeners.store(is_on, Ordering::Relaxed),
             Request::DeleteThread { thread_id, user } => self.errand.delete_thread(&thread_id, user.as_deref()).await?,
             Request::Close => self.errand.close().await,
@@ -133,10 +153,10 @@ impl Session {
         Ok(Some(Value::Null))
     }
 
-    fn submit(&self, id: i64, request: errand_api::Request) -> Result<Value> {
-        let (task, submitted) = self.errand.submit(request)?;
+    async fn submit(&self, id: i64, request: errand_api::Request) -> Result<Value> {
+        let (task, submitted) = self.errand.submit(request).await?;
         let link = self.link.clone();
-        link.tasks.lock().insert(id, task.clone());
+        link.tasks.lock().insert(id, (task.clone(), submitted.admission));
         task.observe(move |event| {
             link.outbox.post(&Message::Event { id, event });
             if let EventKind::Done { .. } = event.kind {

@@ -1,12 +1,13 @@
 use std::sync::Arc;
 
-use errand_model::Usage;
+use errand_model::{CostSource, Usage, Usd};
 use errand_net::{Error, ErrorCode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::ThreadKey;
+use crate::admission::Place;
+use crate::{Pool, ThreadKey, Tier};
 
 /// Something that happened in a task.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -34,18 +35,40 @@ impl Event {
 #[derive(Clone, Debug, Serialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum EventKind {
+    /// Comes on joining a queue, and on every move.
+    QueueStatus {
+        pool: Pool,
+        /// From 1.
+        position: usize,
+        /// A rough guess.
+        eta_seconds: f64,
+        /// On joining only.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        query: Option<String>,
+    },
     Started {
         query: String,
     },
     Text {
         delta: String,
     },
+    /// A model call that gave a reply, or cost money.
     Step {
-        /// Absent if the provider reported none.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         usage: Option<Usage>,
         ms: u64,
+        cost_usd: Usd,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        cost_source: Option<CostSource>,
+        /// Whether `usage` is an estimate, since the provider did not count the whole call.
+        estimated: bool,
+    },
+    TierChanged {
+        tier: Tier,
+        remaining_usd: Usd,
     },
     /// The model call will be made again, and the step's text so far is void.
     Retry {
@@ -90,6 +113,12 @@ pub enum EventKind {
     },
 }
 
+impl EventKind {
+    pub(crate) fn queue_status(Place { pool, position, eta_seconds }: Place, query: Option<String>) -> Self {
+        Self::QueueStatus { pool, position, eta_seconds, query }
+    }
+}
+
 /// A task's answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -103,6 +132,14 @@ pub struct TaskResult {
     /// Best first. Empty without the shopping toolkit.
     #[ts(type = "Array<Pick>")]
     pub picks: Vec<Value>,
+    /// The tier that it ended in.
+    #[serde(default)]
+    pub tier: Tier,
+    #[serde(default)]
+    pub cost_usd: Usd,
+    /// Whether any of the cost rests on estimated tokens, or on the cautious price of an unknown model.
+    #[serde(default)]
+    pub cost_is_estimate: bool,
     pub thread_id: String,
 }
 
@@ -116,6 +153,7 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum FallbackReason {
+    Budget,
     StepLimit,
     TimeLimit,
 }

@@ -1,21 +1,25 @@
 //! The agent runtime. It knows nothing of shopping or of hosts: both plug in through [`Toolkit`] and [`Tool`].
 
 mod admission;
+mod budget;
 mod context;
 mod event;
 mod journal;
 mod limits;
 mod run;
 mod runtime;
+mod status;
 mod task;
 mod toolkit;
 mod tools;
 
-pub use admission::{Admission, Request};
+pub use admission::{Admission, Pool, PoolStatus, Queue, Request};
+pub use budget::{Budget, TaskBudget, Tier};
 pub use event::{Event, EventKind, FallbackReason, Outcome, TaskResult};
 pub use journal::{ThreadKey, ThreadSummary};
 pub use limits::Limits;
 pub use runtime::{Config, Runtime, ThreadView};
+pub use status::{Counters, Guard, Status, TaskState, TaskStatus};
 pub use task::Task;
-pub use toolkit::{Answer, Plan, Toolkit, Turn, TurnContext};
+pub use toolkit::{Answer, Mode, Plan, Toolkit, Turn, TurnContext};
 pub use tools::{Dispatch, Effect, Execute, Invocation, Output, Scope, Tool, ToolDefinition};

@@ -1,20 +1,28 @@
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use errand_model::Model;
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::runtime::Handle;
+use tokio::sync::Notify;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 use ts_rs::TS;
 
 use crate::admission::{Admitted, Roster};
+use crate::budget::Ledger;
 use crate::event::Observer;
 use crate::journal::{Entry, Journal, Record, thread_busy};
+use crate::status::heed_cancellations;
 use crate::tools::{Spills, Toolbox};
-use crate::{Admission, Event, EventKind, Limits, Request, Task, ThreadKey, ThreadSummary, Tool, Toolkit, run};
+use crate::{
+    Admission, Budget, Counters, Event, EventKind, Limits, Queue, Request, Task, ThreadKey, ThreadSummary, Tool,
+    Toolkit, run,
+};
 
+#[derive(Default)]
 pub struct Config {
     pub data_dir: PathBuf,
     pub model: Option<Model>,
@@ -23,18 +31,22 @@ pub struct Config {
     pub toolkit: Option<Box<dyn Toolkit>>,
     pub tools: Vec<Tool>,
     pub limits: Limits,
+    pub queue: Queue,
+    pub budget: Budget,
 }
 
 pub struct Runtime {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     executor: Handle,
     running: TaskTracker,
-    sweeper: AbortOnDropHandle<()>,
+    chores: [AbortOnDropHandle<()>; 2],
 }
 
 /// What every task of a runtime works with.
 pub(crate) struct Shared {
-    pub journal: Journal,
+    pub journal: Arc<Journal>,
+    pub ledger: Ledger,
+    pub budget: Budget,
     pub spills: Arc<Spills>,
     pub model: Mutex<Option<Arc<Model>>>,
     pub system: String,
@@ -42,6 +54,8 @@ pub(crate) struct Shared {
     pub toolbox: Toolbox,
     pub limits: Limits,
     pub roster: Mutex<Roster>,
+    pub has_tasks: Notify,
+    pub counters: Mutex<Counters>,
     pub observers: Mutex<Vec<Observer>>,
 }
 
@@ -55,37 +69,62 @@ pub struct ThreadView {
 
 impl Runtime {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(Config { data_dir, model, system, toolkit, tools, limits }: Config) -> Result<Self> {
+    pub async fn open(
+        Config { data_dir, model, system, toolkit, tools, limits, queue, budget }: Config,
+    ) -> Result<Self> {
         check_can_answer(model.as_ref(), toolkit.as_deref())?;
         let toolbox = Toolbox::new(toolkit.iter().flat_map(|toolkit| toolkit.tools()).collect(), tools, &limits)?;
         let spills = Arc::new(Spills::new(data_dir.join("spill"), limits.spill_bytes.get().into()));
         let prompts = toolkit.iter().map(|toolkit| toolkit.prompt()).chain(system.as_deref());
-        let shared = Shared {
+        let journal = Arc::new(Journal::open(data_dir).await?);
+        let shared = Arc::new(Shared {
             system: prompts.collect::<Vec<_>>().join("\n\n"),
-            journal: Journal::open(data_dir.clone()).await?,
+            ledger: Ledger::new(journal.clone()),
+            journal,
+            budget,
             spills: spills.clone(),
             model: Mutex::new(model.map(Arc::new)),
             toolkit,
             toolbox,
             limits,
-            roster: Mutex::default(),
+            roster: Mutex::new(Roster::new(queue)),
+            has_tasks: Notify::new(),
+            counters: Mutex::default(),
             observers: Mutex::default(),
-        };
-        let sweeper = AbortOnDropHandle::new(tokio::spawn(spills.sweep_hourly()));
-        Ok(Self { shared: Arc::new(shared), executor: Handle::current(), running: TaskTracker::new(), sweeper })
+        });
+        let chores = [tokio::spawn(spills.sweep_hourly()), tokio::spawn(heed_cancellations(shared.clone()))];
+        Ok(Self {
+            shared,
+            executor: Handle::current(),
+            running: TaskTracker::new(),
+            chores: chores.map(AbortOnDropHandle::new),
+        })
     }
 
-    /// Decides at once; the work goes on in the background. A different question on a busy thread replaces its task.
-    pub fn submit(&self, request: Request) -> Result<(Arc<Task>, Admission)> {
+    /// Decides at once, and in one piece. The waiting and the work go on in the background.
+    pub async fn submit(&self, request: Request) -> Result<(Arc<Task>, Admission)> {
+        request.check()?;
+        let turns = match &request.thread_id {
+            Some(id) => self.shared.journal.turns(&ThreadKey::new(id, request.user.as_deref())).await?,
+            None => 0,
+        };
         // Held until the task is tracked, so that `close` cannot miss it.
         let mut roster = self.shared.roster.lock();
-        Ok(match roster.admit(request)? {
-            Admitted::Running(task) => (task, Admission::AlreadyRunning),
-            Admitted::New { task, replaced } => {
-                self.running.spawn_on(run::run(self.shared.clone(), task.clone(), replaced), &self.executor);
-                (task, Admission::Started)
+        let admitted = roster.admit(request, turns, Instant::now());
+        let mut counters = self.shared.counters.lock();
+        match admitted.inspect_err(|error| counters.refusals += u64::from(error.code == ErrorCode::QueueFull))? {
+            Admitted::Known(task, admission) => {
+                counters.duplicates += u64::from(admission == Admission::Duplicate);
+                counters.already_running += u64::from(admission == Admission::AlreadyRunning);
+                Ok((task, admission))
             }
-        })
+            Admitted::New(task, seat) => {
+                let admission = if seat.places.is_some() { Admission::Queued } else { Admission::Started };
+                self.running.spawn_on(run::run(self.shared.clone(), task.clone(), seat), &self.executor);
+                self.shared.has_tasks.notify_one();
+                Ok((task, admission))
+            }
+        }
     }
 
     pub fn running_task(&self, thread: &ThreadKey) -> Option<Arc<Task>> {
@@ -116,7 +155,7 @@ impl Runtime {
         let task = self.running_task(thread);
         let stored = self.shared.journal.read(thread).await?;
         // A running task also has the text that is not stored yet, so its own events take over from the journal's.
-        let live = task.as_ref().map(|task| task.events()).unwrap_or_default();
+        let live = task.as_ref().map(|task| task.read(<[Event]>::to_vec)).unwrap_or_default();
         let live_from = live.first().map_or(u64::MAX, |event| event.seq);
         let earlier = stored.iter().take_while(|entry| entry.seq < live_from).flat_map(|entry| replay(thread, entry));
         Ok(ThreadView { events: earlier.chain(live).collect(), running: task.is_some() })
@@ -131,6 +170,7 @@ impl Runtime {
         }
         journal.owner.check_free(&records)?;
         journal.delete(thread, records.len()).await?;
+        self.shared.roster.lock().forget(thread);
         let files = records.into_iter().filter_map(|record| match record {
             Record::Returned { spill, .. } => spill,
             _ => None,
@@ -145,7 +185,7 @@ impl Runtime {
     /// Cancels every task, waits until each has recorded its end, and lets go of the journal.
     pub async fn close(&self) {
         self.shared.roster.lock().close();
-        self.sweeper.abort();
+        self.chores.iter().for_each(AbortOnDropHandle::abort);
         self.running.close();
         self.running.wait().await;
         self.shared.observers.lock().clear();

@@ -1,16 +1,23 @@
-use errand_net::Result;
+use std::sync::OnceLock;
+
+use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 use tokio::sync::SetOnce;
 use tokio_util::sync::CancellationToken;
 
 use crate::event::{Observer, notify};
-use crate::{Event, EventKind, TaskResult, ThreadKey};
+use crate::{Event, EventKind, Pool, Request, TaskBudget, TaskResult, ThreadKey};
 
 /// One question being answered in the background. Dropping the handle does not stop it.
 pub struct Task {
     pub(crate) thread: ThreadKey,
     pub(crate) query: String,
+    pub(crate) budget: TaskBudget,
+    pub(crate) ticket: u64,
+    pub(crate) pool: Pool,
     pub(crate) cancelled: CancellationToken,
+    /// Known just before `done` is heard.
+    has_answered: OnceLock<bool>,
     feed: Mutex<Feed>,
     result: SetOnce<Result<TaskResult>>,
 }
@@ -22,8 +29,18 @@ struct Feed {
 }
 
 impl Task {
-    pub(crate) fn new(thread: ThreadKey, query: String) -> Self {
-        Self { thread, query, cancelled: CancellationToken::new(), feed: Mutex::default(), result: SetOnce::new() }
+    pub(crate) fn new(thread: ThreadKey, Request { query, budget, .. }: Request, ticket: u64, pool: Pool) -> Self {
+        Self {
+            thread,
+            query,
+            budget: budget.unwrap_or_default(),
+            ticket,
+            pool,
+            has_answered: OnceLock::new(),
+            cancelled: CancellationToken::new(),
+            feed: Mutex::default(),
+            result: SetOnce::new(),
+        }
     }
 
     pub fn thread_id(&self) -> &str {
@@ -46,8 +63,25 @@ impl Task {
         }
     }
 
-    pub(crate) fn events(&self) -> Vec<Event> {
-        self.feed.lock().past.clone()
+    /// The last event for a follower that gives up, while the task goes on for the others.
+    pub fn farewell(&self) -> Event {
+        let error = Error::new(ErrorCode::Cancelled, "This request was aborted. The task that it duplicated goes on.");
+        let seq = self.read(|events| events.last().map_or(0, |event| event.seq)) + 1;
+        let done = EventKind::Done { result: None, error: Some(error) };
+        Event::new(&self.thread, seq, jiff::Timestamp::now().as_millisecond(), done)
+    }
+
+    pub(crate) fn read<T>(&self, read: impl FnOnce(&[Event]) -> T) -> T {
+        read(&self.feed.lock().past)
+    }
+
+    /// Whether it has answered, or still might.
+    pub(crate) fn may_answer(&self) -> bool {
+        self.has_answered.get().copied().unwrap_or_else(|| !self.cancelled.is_cancelled())
+    }
+
+    pub(crate) fn note_end(&self, has_answered: bool) {
+        let _ = self.has_answered.set(has_answered);
     }
 
     pub(crate) fn emit(&self, event: Event) {

@@ -19,7 +19,16 @@ pub struct TurnContext {
     pub query: String,
     /// What the thread's earlier calls put in [`Output::memo`], oldest first.
     pub memos: Vec<Value>,
-    pub has_model: bool,
+    pub mode: Mode,
+}
+
+/// What chooses the turn's calls.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Model,
+    Rules,
+    /// There is a model, but the day's budget is spent.
+    RulesForToday,
 }
 
 /// A toolkit's state while it answers one question.

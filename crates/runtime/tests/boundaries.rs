@@ -25,7 +25,14 @@ impl Toolkit for Kit {
 
     fn tools(&self) -> Vec<ToolDefinition> {
         let (name, description) = ("act".into(), String::new());
-        vec![ToolDefinition { name, description, parameters: json!({}), effect: Effect::Write, timeout_ms: None }]
+        vec![ToolDefinition {
+            name,
+            description,
+            parameters: json!({}),
+            effect: Effect::Write,
+            costly: None,
+            timeout_ms: None,
+        }]
     }
 
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
@@ -61,19 +68,13 @@ impl Turn for Kit {
 async fn open() -> (Runtime, Kit, TempDir) {
     let (kit, folder) = (Kit::default(), tempfile::tempdir().unwrap());
     let toolkit = Some(Box::new(kit.clone()) as Box<dyn Toolkit>);
-    let config = Config {
-        data_dir: folder.path().into(),
-        model: None,
-        system: None,
-        toolkit,
-        tools: Vec::new(),
-        limits: Limits::default(),
-    };
+    let config = Config { data_dir: folder.path().into(), toolkit, ..Config::default() };
     (Runtime::open(config).await.unwrap(), kit, folder)
 }
 
 async fn ask(runtime: &Runtime, query: &str) -> Result<String, ErrorCode> {
-    let (task, _) = runtime.submit(Request { query: query.into(), thread_id: Some("t".into()), user: None }).unwrap();
+    let request = Request { query: query.into(), thread_id: Some("t".into()), ..Request::default() };
+    let (task, _) = runtime.submit(request).await.unwrap();
     task.observe(|_| panic!("a listener's bug"));
     task.result().await.map(|result| result.text).map_err(|error| error.code)
 }

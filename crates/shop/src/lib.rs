@@ -42,7 +42,7 @@ impl Toolkit for Shop {
         Box::pin(async move {
             let registry = Registry::restore(context.memos)?;
             let question = off_thread(&catalog, move |catalog| Question::read(&context.query, catalog)).await?;
-            Ok(Arc::new(ShopTurn::new(catalog, question, registry, context.has_model)) as Arc<dyn Turn>)
+            Ok(Arc::new(ShopTurn::new(catalog, question, registry, context.mode)) as Arc<dyn Turn>)
         })
     }
 }

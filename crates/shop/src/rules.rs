@@ -1,7 +1,7 @@
 //! Search-only mode: what a model would do, decided by rules. Search, compare, sum up.
 
 use errand_market::{Search, sort_cheapest_first};
-use errand_runtime::Plan;
+use errand_runtime::{Mode, Plan};
 use serde_json::json;
 
 use crate::answer;
@@ -10,10 +10,10 @@ use crate::registry::Registered;
 use crate::tools::{MAX_PICKS, item_search, price_compare, shopping_summary};
 use crate::turn::Findings;
 
-pub(crate) fn plan(question: &Question, findings: &Findings) -> Plan {
+pub(crate) fn plan(question: &Question, mode: Mode, findings: &Findings) -> Plan {
     let shortlist = findings.shortlist();
     if question.readings.is_empty() {
-        Plan::Say(answer::no_product_named(question))
+        Plan::Say(answer::no_product_named(question, mode))
     } else if let Some(search) = next_search(question, findings) {
         Plan::Call { name: item_search::NAME, args: item_search::arguments(search) }
     } else if !shortlist.is_empty() && findings.comparisons.is_empty() {

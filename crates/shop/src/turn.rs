@@ -4,7 +4,7 @@ use std::sync::Arc;
 use errand_market::text::fold;
 use errand_market::{Catalog, Found, Search};
 use errand_net::Result;
-use errand_runtime::{Answer, FallbackReason, Output, Plan, Turn};
+use errand_runtime::{Answer, FallbackReason, Mode, Output, Plan, Turn};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub(crate) const SHORTLIST: usize = 5;
 pub(crate) struct ShopTurn {
     pub catalog: Arc<Catalog>,
     pub question: Question,
-    pub has_model: bool,
+    pub mode: Mode,
     pub findings: Mutex<Findings>,
 }
 
@@ -56,8 +56,8 @@ impl Findings {
 }
 
 impl ShopTurn {
-    pub fn new(catalog: Arc<Catalog>, question: Question, registry: Registry, has_model: bool) -> Self {
-        Self { catalog, question, has_model, findings: Mutex::new(Findings { registry, ..Findings::default() }) }
+    pub fn new(catalog: Arc<Catalog>, question: Question, registry: Registry, mode: Mode) -> Self {
+        Self { catalog, question, mode, findings: Mutex::new(Findings { registry, ..Findings::default() }) }
     }
 }
 
@@ -68,7 +68,7 @@ impl Turn for ShopTurn {
     }
 
     fn plan(&self) -> Plan {
-        rules::plan(&self.question, &self.findings.lock())
+        rules::plan(&self.question, self.mode, &self.findings.lock())
     }
 
     fn finished(&self) -> Option<Answer> {
@@ -86,7 +86,7 @@ impl Turn for ShopTurn {
         let is_known = |amount| findings.registry.has_price(amount) || [budget.min, budget.max].contains(&Some(amount));
         // The model is shown no link, so any that it gives is its own.
         let is_founded = money_in(&text).all(is_known) && !text.contains("://") && !text.contains("www.");
-        (self.has_model && !is_founded).then(|| answer::unfounded(self.question.language))
+        (self.mode == Mode::Model && !is_founded).then(|| answer::unfounded(self.question.language))
     }
 
     fn fallback(&self, reason: FallbackReason) -> Answer {

@@ -1,10 +1,12 @@
 import { CircleAlert, LoaderCircle } from "lucide-react";
 import { memo, type ReactElement, useEffect, useRef } from "react";
-import { t } from "../strings";
+import { formatWait } from "../format";
+import { fill, t } from "../strings";
 import { messageOf } from "../transport";
 import type { Turn } from "../turns";
 import type { Thread } from "../useThread";
 import { Card } from "./Card";
+import { Spending } from "./Spending";
 
 export function Conversation({ thread, onAsk }: { thread: Thread; onAsk(query: string): void }): ReactElement {
   const last = thread.turns.at(-1);
@@ -44,11 +46,12 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
       <p className="query">{query}</p>
       <div aria-live="polite">{text && <p className="answer">{text}</p>}</div>
       {running && !text && (
-        <p className="progress">
+        <p className="progress" role="status">
           <LoaderCircle className="spin" />
           {progressOf(turn)}
         </p>
       )}
+      <Spending turn={turn} />
       {result && result.picks.length > 0 && (
         <ol className="cards">
           {result.picks.map((pick, index) => (
@@ -71,7 +74,8 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
   );
 });
 
-function progressOf({ log }: Turn): string {
+function progressOf({ log, place }: Turn): string {
+  if (place) return fill(t.waiting, { position: place.position, wait: formatWait(place.etaSeconds) });
   const last = log.at(-1);
   if (last && "type" in last && last.type === "retry") return t.retrying;
   const name = last && "call" in last && !last.result ? last.call.name : undefined;

@@ -1,6 +1,6 @@
 import { type ReactElement, type SubmitEvent, useEffect, useRef, useState } from "react";
-import type { ModelSettings } from "../protocol";
-import { t } from "../strings";
+import type { ModelSettings, ProviderInfo } from "../protocol";
+import { fill, t } from "../strings";
 import { messageOf, send } from "../transport";
 
 interface Props {
@@ -15,17 +15,27 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
   const [usesModel, setUsesModel] = useState(model !== undefined);
   const [keySource, setKeySource] = useState(hasPastedKey ? "paste" : variable ? "env" : "none");
   const [problem, setProblem] = useState<string>();
+  const [providers, setProviders] = useState<ProviderInfo[]>([]);
+  const [provider, setProvider] = useState(model?.provider ?? "");
+  const preset = providers.find(({ id }) => id === provider);
+  const isSameProvider = provider === (model?.provider ?? "");
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
+
+  useEffect(() => {
+    send({ type: "providers" }).then(setProviders, (thrown) => setProblem(messageOf(thrown)));
+  }, []);
 
   const save = async (event: SubmitEvent<HTMLFormElement>): Promise<void> => {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
     const field = (name: string): string => String(form.get(name) ?? "").trim();
     const apiKey = keySource === "env" ? { env: field("variable") } : field("key") || undefined;
-    const next = usesModel
-      ? { baseUrl: field("baseUrl"), name: field("name"), apiKey, contextTokens: model?.contextTokens }
-      : null;
+    const [baseUrl, name] = [field("baseUrl") || undefined, field("name")];
+    // What only the settings file can say, such as a price, holds for the model that it was said of.
+    const kept =
+      isSameProvider && baseUrl === model?.baseUrl ? (name === model?.name ? model : { api: model?.api }) : {};
+    const next = usesModel ? { ...kept, provider: provider || undefined, baseUrl, name, apiKey } : null;
     try {
       await send({ type: "set_model", model: next, keepKey: keySource === "paste" && !apiKey });
       onSaved();
@@ -57,8 +67,25 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
         {usesModel && (
           <>
             <label>
+              {t.provider}
+              <select name="provider" value={provider} onChange={(event) => setProvider(event.target.value)}>
+                <option value="">{t.otherProvider}</option>
+                {providers.map(({ id, title }) => (
+                  <option key={id} value={id}>
+                    {title}
+                  </option>
+                ))}
+              </select>
+            </label>
+            <label>
               {t.address}
-              <input name="baseUrl" required defaultValue={model?.baseUrl} placeholder="http://127.0.0.1:8080/v1" />
+              <input
+                key={provider}
+                name="baseUrl"
+                required={!provider}
+                defaultValue={isSameProvider ? model?.baseUrl : ""}
+                placeholder={preset?.baseUrl ?? "http://127.0.0.1:8080/v1"}
+              />
             </label>
             <label>
               {t.modelName}
@@ -67,7 +94,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
             <label>
               {t.key}
               <select value={keySource} onChange={(event) => setKeySource(event.target.value)}>
-                <option value="none">{t.keyNone}</option>
+                <option value="none">{preset?.keyEnv ? fill(t.keyUsual, { name: preset.keyEnv }) : t.keyNone}</option>
                 <option value="paste">{t.keyPaste}</option>
                 <option value="env">{t.keyEnv}</option>
               </select>

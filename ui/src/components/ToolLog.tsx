@@ -1,7 +1,18 @@
-import { Bell, Check, CircleHelp, LoaderCircle, RotateCw, Shrink, Sparkles, TriangleAlert, X } from "lucide-react";
+import {
+  Bell,
+  Check,
+  CircleHelp,
+  Gauge,
+  LoaderCircle,
+  RotateCw,
+  Shrink,
+  Sparkles,
+  TriangleAlert,
+  X,
+} from "lucide-react";
 import { memo, type ReactElement, useEffect, useRef } from "react";
-import { formatDuration } from "../format";
-import { t } from "../strings";
+import { formatCost, formatDuration } from "../format";
+import { fill, t } from "../strings";
 import type { Call, Note, Turn } from "../turns";
 import type { Thread } from "../useThread";
 
@@ -58,8 +69,11 @@ function NoteRow({ note }: { note: Note }): ReactElement {
   switch (note.type) {
     case "step": {
       const tokens = note.usage ? ` · ${note.usage.inputTokens} → ${note.usage.outputTokens}` : "";
-      return row(<Sparkles />, t.modelCall + tokens, t.tokens, note.ms);
+      const cost = note.costUsd > 0 ? ` · ${formatCost(note.costUsd)}` : "";
+      return row(<Sparkles />, t.modelCall + tokens + cost, t.tokens, note.ms);
     }
+    case "tier_changed":
+      return row(<Gauge />, `${t[note.tier]} · ${fill(t.left, { amount: formatCost(note.remainingUsd) })}`);
     case "retry":
       return row(<RotateCw />, `${t.retried} ${note.attempt} · ${note.code}`, undefined, note.waitMs);
     case "reminder":

@@ -1,6 +1,7 @@
 //! The app's UI, commands and events over HTTP, on loopback.
 
 mod access;
+mod metrics;
 
 use std::convert::Infallible;
 use std::future::IntoFuture;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use access::Access;
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -45,6 +46,7 @@ pub async fn run(data_dir: PathBuf, Args { port }: Args) -> Result<()> {
     let app = Router::new()
         .route("/api/command", post(command))
         .route("/api/events", get(events))
+        .route("/metrics", get(scrape))
         .fallback(get(asset))
         .with_state(errand.clone())
         .layer(DefaultBodyLimit::max(MAX_COMMAND_BYTES))
@@ -62,14 +64,22 @@ pub async fn run(data_dir: PathBuf, Args { port }: Args) -> Result<()> {
 
 async fn command(State(errand): State<Arc<Errand>>, body: String) -> Response {
     let reply = async { errand.execute(from_json(&body, ErrorCode::InvalidInput)?).await };
-    match reply.await {
-        Ok(reply) => Json(reply).into_response(),
-        Err(error) => {
-            let is_ours = !matches!(error.code, ErrorCode::InvalidInput | ErrorCode::InvalidOptions);
-            let status = if is_ours { StatusCode::INTERNAL_SERVER_ERROR } else { StatusCode::BAD_REQUEST };
-            (status, Json(error)).into_response()
-        }
-    }
+    reply.await.map_or_else(failure, |reply| Json(reply).into_response())
+}
+
+async fn scrape(State(errand): State<Arc<Errand>>) -> Response {
+    let show = |status| ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::encode(&status)).into_response();
+    errand.status().await.map_or_else(failure, show)
+}
+
+fn failure(error: Error) -> Response {
+    let status = match error.code {
+        ErrorCode::InvalidInput | ErrorCode::InvalidOptions => StatusCode::BAD_REQUEST,
+        ErrorCode::QueueFull => StatusCode::TOO_MANY_REQUESTS,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    let retry_after = error.retry_after_ms.map(|ms| [(RETRY_AFTER, ms.div_ceil(1000))]);
+    (status, retry_after, Json(error)).into_response()
 }
 
 /// One JSON array of events a line.

@@ -3,8 +3,8 @@
 mod reply;
 mod request;
 
-pub(crate) use reply::ReplyBuilder;
-pub use request::Prompt;
+pub(crate) use reply::Reader;
+pub(crate) use request::{opening, write};
 
 #[cfg(test)]
 mod tests;

@@ -1,90 +1,95 @@
-use std::borrow::Cow;
-
-use errand_net::{Error, ErrorCode, Result};
+use errand_net::Result;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::dialect::Dialect;
+use crate::draft::{Ending, Text, append, nonempty, parse};
 use crate::failure::classify;
-use crate::{Call, Completion, Reasoning, Reply, Usage};
+use crate::stream::Read;
+use crate::{Api, Call, Draft, Part, Reasoning};
 
-/// Joins a stream's chunks into one reply.
-pub(crate) struct ReplyBuilder<'a> {
-    model: &'a str,
-    reply: Reply,
-    /// The wire index of each call in `reply.calls`.
+#[derive(Default)]
+pub(crate) struct Reader {
+    /// The wire index of each of the reply's calls.
     indexes: Vec<Option<u32>>,
-    usage: Option<Usage>,
-    finish_reason: Option<String>,
-    is_done: bool,
+    /// The field that reasoning came in, and its text.
+    thought: Option<(&'static str, String)>,
+    /// OpenRouter's form of the upstream model's own reasoning state.
+    details: Vec<Value>,
 }
 
-impl<'a> ReplyBuilder<'a> {
-    pub fn new(model: &'a str) -> Self {
-        Self { model, reply: Reply::default(), indexes: Vec::new(), usage: None, finish_reason: None, is_done: false }
+impl Read for Reader {
+    fn push(&mut self, draft: &mut Draft, data: &str) -> Result<bool> {
+        let chunk: Chunk = parse(data, Api::Chat)?;
+        let choice = chunk.choices.into_iter().flatten().next();
+        let (delta, finish_reason) = choice.map_or((None, None), |choice| (choice.delta, choice.finish_reason));
+        draft.ending = nonempty(finish_reason).map(|reason| Ending::named(&reason)).or(draft.ending);
+        let moved = delta.is_some_and(|delta| self.add(draft, delta));
+        // A count from before the last of the output does not cover it.
+        draft.is_counted &= !moved;
+        if let Some(usage) = &chunk.usage {
+            draft.count(usage, "prompt_tokens", "completion_tokens");
+        }
+        if chunk.error.is_some() { Err(classify(None, data)) } else { Ok(moved) }
     }
 
-    pub fn text(&self) -> &str {
-        &self.reply.text
+    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) {
+        let is_signed = draft.reply.calls.iter().any(|call| call.extra.is_some());
+        if is_signed || self.thought.is_some() || !self.details.is_empty() {
+            let (field, text) = self.thought.take().unwrap_or_default();
+            let parts = self.details.drain(..).map(Part::Opaque).collect();
+            draft.reply.reasoning = Some(Reasoning { field: field.into(), text, parts, ..dialect.new_reasoning() });
+        }
     }
+}
 
-    pub fn is_done(&self) -> bool {
-        self.is_done
-    }
-
-    /// Takes one event's data, and says whether it moved the reply on: a keep-alive does not.
-    pub fn push(&mut self, data: &str) -> Result<bool> {
-        match data.trim() {
-            "" => return Ok(false),
-            "[DONE]" => {
-                self.is_done = true;
-                return Ok(true);
-            }
-            _ => {}
-        }
-        let chunk: Chunk = serde_json::from_str(data).map_err(|error| {
-            Error::new(ErrorCode::BadReply, "The model sent something that is not a Chat Completions chunk.")
-                .caused_by(&error)
-        })?;
-        if chunk.error.is_some() {
-            return Err(classify(None, data));
-        }
-        if let Some(usage) = chunk.usage {
-            self.usage = Some(usage.into());
-        }
-        let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(false) };
-        if let Some(reason) = nonempty(choice.finish_reason) {
-            self.finish_reason = Some(reason.into_owned());
-        }
-        Ok(choice.delta.is_some_and(|delta| self.add(delta)))
-    }
-
-    fn add(&mut self, delta: Delta) -> bool {
+impl Reader {
+    fn add(&mut self, draft: &mut Draft, delta: Delta) -> bool {
         let mut moved = false;
         if let Some(text) = nonempty(delta.content).or(nonempty(delta.refusal)) {
-            self.reply.text.push_str(&text);
+            draft.reply.text.push_str(&text);
             moved = true;
         }
         let reasoning = nonempty(delta.reasoning_content).map(|text| ("reasoning_content", text));
         if let Some((field, text)) = reasoning.or(nonempty(delta.reasoning).map(|text| ("reasoning", text))) {
-            let new = || Reasoning { model: self.model.into(), field: field.into(), text: String::new() };
-            self.reply.reasoning.get_or_insert_with(new).text.push_str(&text);
+            self.thought.get_or_insert((field, String::new())).1.push_str(&text);
+            draft.pending_bytes += text.len();
+            moved = true;
+        }
+        for detail in delta.reasoning_details.into_iter().flatten().filter(Value::is_object) {
+            self.add_detail(detail);
             moved = true;
         }
         for part in delta.tool_calls.into_iter().flatten() {
-            moved |= self.add_to_call(part);
+            moved |= self.add_to_call(&mut draft.reply.calls, part);
         }
         moved
     }
 
-    fn add_to_call(&mut self, part: CallDelta) -> bool {
+    /// A signature is for a whole block, so the block's fragments are joined.
+    fn add_detail(&mut self, detail: Value) {
+        let is_open = |last: &&mut Value| {
+            detail["type"] == "reasoning.text"
+                && ["type", "index"].iter().all(|key| last[key] == detail[key])
+                && last["signature"].as_str().is_none_or(str::is_empty)
+        };
+        let Some(last) = self.details.last_mut().filter(is_open) else { return self.details.push(detail) };
+        for (key, value) in detail.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+            match value.as_str().filter(|_| key == "text") {
+                Some(fragment) => append(last, key, fragment),
+                None => last[key] = value.clone(),
+            }
+        }
+    }
+
+    fn add_to_call(&mut self, calls: &mut Vec<Call>, part: CallDelta) -> bool {
         let function = part.function.unwrap_or_default();
         let (id, name) = (nonempty(part.id), nonempty(function.name));
         let has_arguments = function.arguments.as_ref().is_some_and(|arguments| arguments != "");
         if id.is_none() && name.is_none() && !has_arguments && part.extra_content.is_none() {
             return false;
         }
-        let calls = &mut self.reply.calls;
         // Some servers give every call index 0, and some give no index or id: then a second name starts a new call.
         let continued = (0..calls.len()).rev().find(|&at| part.index.is_none() || self.indexes[at] == part.index);
         let continued = continued.filter(|&at| {
@@ -117,42 +122,13 @@ impl<'a> ReplyBuilder<'a> {
         }
         true
     }
-
-    /// The calls that were collected decide what happens next, since some servers end them with `stop`.
-    pub fn finish(self) -> Result<Completion> {
-        let fail = |code, message: &str| Err(Error::new(code, message));
-        match self.finish_reason.map(|reason| reason.to_ascii_lowercase()).as_deref() {
-            None if !self.is_done => fail(ErrorCode::Transport, "The model's reply ended before it was complete."),
-            Some("length" | "max_tokens" | "model_length") => {
-                fail(ErrorCode::ReplyCut, "The model's reply was cut off by its token limit.")
-            }
-            Some("content_filter" | "safety" | "recitation") => {
-                fail(ErrorCode::ReplyCut, "The provider's content filter cut the reply off.")
-            }
-            Some("error" | "abort" | "insufficient_system_resource") => {
-                fail(ErrorCode::Server, "The model failed mid-reply.")
-            }
-            _ if self.reply.calls.is_empty() && self.reply.text.trim().is_empty() => {
-                fail(ErrorCode::EmptyReply, "The model's reply was empty.")
-            }
-            _ => Ok(Completion { reply: self.reply, usage: self.usage }),
-        }
-    }
-}
-
-/// Serde borrows a `Cow` only when it is a field's whole type, so `Option<Cow>` would always copy.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-fn nonempty(text: Option<Text<'_>>) -> Option<Cow<'_, str>> {
-    text.map(|text| text.0).filter(|text| !text.is_empty())
 }
 
 #[derive(Deserialize)]
 struct Chunk<'a> {
     #[serde(borrow)]
     choices: Option<Vec<Choice<'a>>>,
-    usage: Option<WireUsage>,
+    usage: Option<Value>,
     error: Option<IgnoredAny>,
 }
 
@@ -170,6 +146,7 @@ struct Delta<'a> {
     refusal: Option<Text<'a>>,
     reasoning_content: Option<Text<'a>>,
     reasoning: Option<Text<'a>>,
+    reasoning_details: Option<Vec<Value>>,
     tool_calls: Option<Vec<CallDelta<'a>>>,
 }
 
@@ -188,32 +165,4 @@ struct FunctionDelta<'a> {
     name: Option<Text<'a>>,
     /// A fragment of JSON text, or from some servers the whole object.
     arguments: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct WireUsage {
-    prompt_tokens: Option<u64>,
-    completion_tokens: Option<u64>,
-    total_tokens: Option<u64>,
-    prompt_tokens_details: Option<PromptDetails>,
-    prompt_cache_hit_tokens: Option<u64>,
-}
-
-#[derive(Deserialize)]
-struct PromptDetails {
-    cached_tokens: Option<u64>,
-}
-
-impl From<WireUsage> for Usage {
-    fn from(usage: WireUsage) -> Self {
-        let input_tokens = usage.prompt_tokens.unwrap_or(0);
-        let cached = usage.prompt_tokens_details.and_then(|details| details.cached_tokens);
-        // Some servers count reasoning only in the total.
-        let beyond_input = usage.total_tokens.unwrap_or(0).saturating_sub(input_tokens);
-        Self {
-            input_tokens,
-            cached_tokens: cached.or(usage.prompt_cache_hit_tokens).unwrap_or(0),
-            output_tokens: usage.completion_tokens.unwrap_or(0).max(beyond_input),
-        }
-    }
 }

@@ -1,15 +1,12 @@
 use errand_net::{ErrorCode, Result};
 use serde_json::{Value, json};
 
-use super::ReplyBuilder;
-use crate::{Completion, Usage};
+use super::Reader;
+use crate::stream::tests::read_events;
+use crate::{Draft, Part, Usage, Usd};
 
-fn read(chunks: impl IntoIterator<Item = Value>) -> Result<Completion> {
-    let mut builder = ReplyBuilder::new("m");
-    for chunk in chunks {
-        builder.push(&chunk.to_string())?;
-    }
-    builder.finish()
+fn read(chunks: impl IntoIterator<Item = Value>) -> Result<Draft> {
+    read_events(Reader::default(), chunks)
 }
 
 fn delta(delta: Value) -> Value {
@@ -72,7 +69,10 @@ fn usage_comes_in_a_chunk_with_no_choices() {
     ];
     let completion = read(chunks).unwrap();
     assert_eq!(completion.reply.text, "好\n");
-    assert_eq!(completion.usage, Some(Usage { input_tokens: 100, cached_tokens: 60, output_tokens: 30 }));
+    assert_eq!(
+        completion.usage,
+        Some(Usage { input_tokens: 100, cached_tokens: 60, output_tokens: 30, ..Usage::default() })
+    );
 }
 
 #[test]
@@ -86,4 +86,30 @@ fn an_unfinished_reply_is_a_failure() {
     assert_eq!(code(vec![text(), finish("abort")]), ErrorCode::Server);
     assert_eq!(code(vec![finish("stop")]), ErrorCode::EmptyReply);
     assert_eq!(code(vec![json!("hello")]), ErrorCode::BadReply);
+}
+
+#[test]
+fn a_reported_cost_includes_what_the_users_own_key_paid() {
+    for (is_byok, dollars) in [(false, 0.01), (true, 0.21)] {
+        let usage = json!({ "cost": 0.01, "is_byok": is_byok, "cost_details": { "upstream_inference_cost": 0.2 } });
+        let draft = read([delta(json!({ "content": "a" })), finish("stop"), json!({ "usage": usage })]).unwrap();
+        assert_eq!((draft.cost, draft.is_counted), (Usd::from_dollars(dollars), false));
+    }
+}
+
+#[test]
+fn fragments_of_signed_reasoning_are_joined() {
+    let details = [
+        json!({ "type": "reasoning.text", "text": "a", "signature": "" }),
+        json!({ "type": "reasoning.text", "text": "b", "signature": "s" }),
+        json!({ "type": "reasoning.text", "text": "c" }),
+        json!({ "type": "reasoning.encrypted", "data": "d" }),
+    ];
+    let chunks = details.iter().map(|detail| delta(json!({ "reasoning_details": [detail] })));
+    let draft = read(chunks.chain([delta(json!({ "content": "x" })), finish("stop")])).unwrap();
+    let joined = json!({ "type": "reasoning.text", "text": "ab", "signature": "s" });
+    assert_eq!(
+        draft.reply.reasoning.unwrap().parts,
+        [joined, details[2].clone(), details[3].clone()].map(Part::Opaque)
+    );
 }

@@ -79,6 +79,7 @@ impl McpServers {
                     description: tool.description.as_deref().unwrap_or_default().into(),
                     parameters: Value::Object((*tool.input_schema).clone()),
                     effect: if reads.iter().any(|read| *read == tool.name) { Effect::Read } else { Effect::Write },
+                    costly: None,
                     timeout_ms: None,
                 };
                 // The user cannot mend a stranger's schema, and the server's other tools may be sound.

@@ -1,97 +1,171 @@
-//! Decides whether a request starts a task. A thread runs one task at a time.
+//! Decides whether a request starts a task, waits, is one that is already there, or is refused.
 
-use std::collections::HashMap;
+mod pools;
+mod recent;
+mod request;
+
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+use std::time::Instant;
 
 use errand_net::{Error, ErrorCode, Result};
-use serde::{Deserialize, Serialize};
+pub(crate) use pools::Place;
+pub use pools::{Pool, PoolStatus, Queue};
+use pools::{Pools, Ticket};
+use recent::{Fingerprint, Recent};
+pub use request::Request;
+use serde::Serialize;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use ts_rs::TS;
 
 use crate::{Task, ThreadKey};
-
-const MAX_QUERY_BYTES: usize = 4 << 20;
-const MAX_ID_BYTES: usize = 256;
-
-/// A question for the agent.
-#[derive(Clone, Debug, Default, Deserialize, TS)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[ts(optional_fields)]
-pub struct Request {
-    pub query: String,
-    /// The thread to continue or start. Absent: a new thread.
-    pub thread_id: Option<String>,
-    /// Whose thread it is. Two users' threads never meet, even under one `threadId`.
-    pub user: Option<String>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Admission {
     Started,
+    Queued,
     AlreadyRunning,
+    Duplicate,
 }
 
 pub(crate) enum Admitted {
-    /// `replaced` is the thread's last task, now cancelled, which must end before the new one reads the thread.
-    New {
-        task: Arc<Task>,
-        replaced: Option<Arc<Task>>,
-    },
-    Running(Arc<Task>),
+    New(Arc<Task>, Seat),
+    Known(Arc<Task>, Admission),
 }
 
-/// The latest task of each busy thread.
-#[derive(Default)]
+/// What a new task must wait for.
+pub(crate) struct Seat {
+    /// The thread's last task, now cancelled, which must end before the new one reads the thread.
+    pub replaced: Option<Arc<Task>>,
+    /// Each place that the task has in the queue. It closes when the task has its slot, or has been cancelled.
+    pub places: Option<UnboundedReceiver<Place>>,
+}
+
+/// Every task that runs or waits. A thread has one at a time.
 pub(crate) struct Roster {
+    pools: Pools,
+    /// The latest task of each busy thread.
     tasks: HashMap<ThreadKey, Arc<Task>>,
+    waiters: BTreeMap<Ticket, (Arc<Task>, UnboundedSender<Place>)>,
+    recent: Recent,
+    last_ticket: Ticket,
     is_closed: bool,
 }
 
 impl Roster {
-    pub fn admit(&mut self, request: Request) -> Result<Admitted> {
+    pub fn new(queue: Queue) -> Self {
+        let (tasks, waiters, recent) = Default::default();
+        Self { pools: Pools::new(queue), tasks, waiters, recent, last_ticket: 0, is_closed: false }
+    }
+
+    /// `turns` is how many the request's thread already has.
+    pub fn admit(&mut self, mut request: Request, turns: u32, now: Instant) -> Result<Admitted> {
         if self.is_closed {
             return Err(Error::new(ErrorCode::Closed, "Errand has been closed."));
         }
-        check(&request)?;
-        let id = request.thread_id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
-        let thread = ThreadKey::new(&id, request.user.as_deref());
-        if let Some(task) = self.tasks.get(&thread) {
-            if task.query == request.query && !task.cancelled.is_cancelled() {
-                return Ok(Admitted::Running(task.clone()));
-            }
-            task.cancel();
+        self.recent.expire(now);
+        let fingerprint = Fingerprint::of(&request);
+        if let Some(original) = fingerprint.as_ref().and_then(|it| self.recent.original(it)) {
+            return Ok(Admitted::Known(original, Admission::Duplicate));
         }
-        let task = Arc::new(Task::new(thread.clone(), request.query));
-        Ok(Admitted::New { replaced: self.tasks.insert(thread, task.clone()), task })
+        let id = request.thread_id.take().unwrap_or_else(|| uuid::Uuid::now_v7().to_string());
+        let thread = ThreadKey::new(&id, request.user.as_deref());
+        if let Some(task) = self.tasks.get(&thread).filter(|task| task.query == request.query && task.may_answer()) {
+            return Ok(Admitted::Known(task.clone(), Admission::AlreadyRunning));
+        }
+
+        self.drop_cancelled_waiters();
+        self.last_ticket += 1;
+        let (ticket, pool) = (self.last_ticket, self.pools.pool_for(turns));
+        // A replacement joins like any newcomer, so that a refusal leaves the old task as it was.
+        let place = self.pools.join(pool, ticket)?;
+        let task = Arc::new(Task::new(thread.clone(), request, ticket, pool));
+        let places = place.map(|place| {
+            let (sender, places) = unbounded_channel();
+            let _ = sender.send(place);
+            self.waiters.insert(ticket, (task.clone(), sender));
+            places
+        });
+        if let Some(fingerprint) = fingerprint {
+            self.recent.note(fingerprint, task.clone(), now);
+        }
+        let replaced = self.tasks.insert(thread, task.clone()).inspect(|replaced| replaced.cancel());
+        Ok(Admitted::New(task, Seat { replaced, places }))
     }
 
     pub fn get(&self, thread: &ThreadKey) -> Option<Arc<Task>> {
         self.tasks.get(thread).cloned()
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
+    /// Frees whatever the task holds. A second call does nothing.
     pub fn release(&mut self, task: &Arc<Task>) {
+        self.leave(task.ticket);
         if self.tasks.get(&task.thread).is_some_and(|latest| Arc::ptr_eq(latest, task)) {
             self.tasks.remove(&task.thread);
         }
     }
 
+    pub fn forget(&mut self, thread: &ThreadKey) {
+        self.recent.forget(thread);
+    }
+
+    pub fn pool_status(&self, pool: Pool) -> PoolStatus {
+        self.pools.status(pool)
+    }
+
+    /// In the order of arrival, each with its position if it waits.
+    pub fn tasks(&self) -> Vec<(Arc<Task>, Option<usize>)> {
+        let waiters = [Pool::Normal, Pool::Heavy].into_iter().flat_map(|pool| self.pools.waiters(pool));
+        let positions: HashMap<_, _> = waiters.map(|(ticket, place)| (ticket, place.position)).collect();
+        let mut tasks: Vec<_> =
+            self.tasks.values().map(|it| (it.clone(), positions.get(&it.ticket).copied())).collect();
+        tasks.sort_unstable_by_key(|(task, _)| task.ticket);
+        tasks
+    }
+
     pub fn close(&mut self) {
         self.is_closed = true;
+        self.recent = Recent::default();
         self.tasks.values().for_each(|task| task.cancel());
+    }
+
+    /// A cancelled waiter's place is free at once, though its task may take a moment to record its end.
+    pub fn drop_cancelled_waiters(&mut self) {
+        let cancelled = self.waiters.iter().rev().filter(|(_, (task, _))| task.cancelled.is_cancelled());
+        for ticket in cancelled.map(|(ticket, _)| *ticket).collect::<Vec<_>>() {
+            self.leave(ticket);
+        }
+    }
+
+    fn leave(&mut self, ticket: Ticket) {
+        self.waiters.remove(&ticket);
+        for (moved, place) in self.pools.leave(ticket) {
+            match place.zip(self.waiters.get(&moved)) {
+                Some((place, (_, places))) => _ = places.send(place),
+                None => _ = self.waiters.remove(&moved),
+            }
+        }
     }
 }
 
-fn check(request: &Request) -> Result<()> {
-    let invalid = |message: &str| Err(Error::new(ErrorCode::InvalidInput, message));
-    if request.query.trim().is_empty() {
-        return invalid("The question is empty.");
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_duplicate_is_known_for_five_seconds_and_does_not_extend_them() {
+        let (mut roster, start) = (Roster::new(Queue::default()), Instant::now());
+        let is_duplicate = [0, 4999, 5000, 9999].map(|ms| {
+            let request = Request { query: "q".into(), is_from_owner: true, ..Request::default() };
+            matches!(roster.admit(request, 0, start + Duration::from_millis(ms)), Ok(Admitted::Known(..)))
+        });
+        assert_eq!(is_duplicate, [false, true, false, true]);
     }
-    if request.query.len() > MAX_QUERY_BYTES {
-        return invalid("The question is over 4 MB.");
-    }
-    let mut ids = [&request.thread_id, &request.user].into_iter().flatten();
-    if ids.any(|id| !(1..=MAX_ID_BYTES).contains(&id.len())) {
-        return invalid("A thread id or a user must be 1 to 256 bytes long.");
-    }
-    Ok(())
 }

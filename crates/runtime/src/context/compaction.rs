@@ -6,7 +6,7 @@ use errand_model::Message;
 
 use super::size::tokens_of;
 use super::view::{Narrator, latest_plan};
-use crate::journal::{Compaction, Record};
+use crate::journal::{Compaction, Record, unended};
 
 /// A thread as it would look with every long result pruned.
 pub(crate) struct Pruned<'a> {
@@ -50,8 +50,9 @@ impl<'a> Pruned<'a> {
 
     /// What cutting at `cut` would take out of the history, less a question that it would keep.
     pub fn tokens_saved_by(&self, cut: usize) -> usize {
-        let turn = self.records[..cut].iter().rposition(|record| record.is_ending()).map_or(0, |ending| ending + 1);
-        self.sizes[..cut].iter().sum::<usize>() - self.sizes[..cut].get(turn).unwrap_or(&0)
+        let mut unended = unended(&self.records[..cut]).zip(self.sizes[..cut].iter().rev());
+        let question = unended.find(|(record, _)| matches!(record, Record::Asked { .. }));
+        self.sizes[..cut].iter().sum::<usize>() - question.map_or(0, |(_, size)| *size)
     }
 
     /// What a cut at `cut` leaves out, as plain text.

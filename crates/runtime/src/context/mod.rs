@@ -8,10 +8,9 @@ mod view;
 use std::collections::HashSet;
 
 pub(crate) use compaction::Pruned;
-use errand_model::{Call, Message, Model, Prompt, ToolSpec};
+use errand_model::{Call, Mark, Message, Model, Prompt, ToolSpec};
 pub(crate) use repair::repairs;
-use size::tokens_of;
-pub(crate) use size::{shorten, split_at_tokens, tokens_in};
+pub(crate) use size::{shorten, split_at_tokens, tokens_in, tokens_of};
 use view::{Narrator, latest_plan};
 
 use crate::journal::{Record, Step};
@@ -25,6 +24,10 @@ pub(crate) struct Context {
     narrator: Narrator,
     /// The provider's count of a request, and our estimate of the same one.
     counted: Option<(usize, usize)>,
+    /// The provider's count of the latest request that was paid for, in this turn or an earlier one.
+    billed: Option<(Mark, u64)>,
+    /// Our estimate of the history before the latest question.
+    earlier_tokens: usize,
     call_ids: HashSet<String>,
     spill_ids: HashSet<String>,
 }
@@ -50,8 +53,8 @@ impl Context {
         Self { opening_tokens: opening.as_ref().map_or(0, |it| tokens_in(it.as_str())), opening, ..Self::default() }
     }
 
-    pub fn prompt(&self) -> Option<&Prompt> {
-        self.history.prompt.as_ref()
+    pub fn prompt(&mut self) -> Option<&mut Prompt> {
+        self.history.prompt.as_mut()
     }
 
     /// Starts again from the thread's records.
@@ -59,14 +62,18 @@ impl Context {
         (self.history, self.narrator) = (History { prompt: self.opening.clone(), tokens: 0 }, Narrator::default());
         let (plan, planned_at) = latest_plan(records);
         self.narrator.tell_all(records, &plan, planned_at, |_, message| self.history.push(message));
-        records.iter().for_each(|record| self.note_ids(record));
+        records.iter().for_each(|record| self.note(record));
     }
 
     pub fn push(&mut self, record: &Record) {
-        if let Record::Replied { step: Some(Step { usage: Some(usage), .. }), .. } = record {
-            self.counted = Some((usage.input_tokens as usize, self.opening_tokens + self.history.tokens));
+        match record {
+            Record::Asked { .. } => self.earlier_tokens = self.history.tokens,
+            Record::Replied { step: Some(Step { usage: Some(usage), estimated: false, .. }), .. } => {
+                self.counted = Some((usage.input_tokens as usize, self.opening_tokens + self.history.tokens));
+            }
+            _ => {}
         }
-        self.note_ids(record);
+        self.note(record);
         self.narrator.tell(record, false, |message| self.history.push(message));
     }
 
@@ -88,6 +95,17 @@ impl Context {
         }
     }
 
+    /// The most that the next request can be billed for.
+    pub fn most_tokens(&self) -> u64 {
+        self.history.prompt.as_ref().map_or(0, |prompt| prompt.most_tokens(self.billed))
+    }
+
+    /// The size of the turns before the latest question: our estimate, and that corrected by the provider's count.
+    pub fn earlier_turns(&self) -> (usize, usize) {
+        let billed = self.billed.map_or(0, |(_, tokens)| (tokens as usize).saturating_sub(self.opening_tokens));
+        (self.earlier_tokens, self.earlier_tokens.max(billed))
+    }
+
     pub fn has_spill(&self, id: &str) -> bool {
         self.spill_ids.contains(id)
     }
@@ -103,9 +121,15 @@ impl Context {
         }
     }
 
-    fn note_ids(&mut self, record: &Record) {
+    fn note(&mut self, record: &Record) {
         match record {
-            Record::Replied { reply, .. } => self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone())),
+            Record::Replied { reply, step } => {
+                self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
+                if let Some(Step { usage: Some(usage), sent: Some(mark), estimated: false, .. }) = step {
+                    self.billed = Some((*mark, usage.input_tokens));
+                }
+            }
+            Record::Compacted { .. } => self.billed = None,
             Record::Returned { spill, .. } => self.spill_ids.extend(spill.clone()),
             _ => {}
         }

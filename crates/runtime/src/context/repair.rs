@@ -9,7 +9,7 @@ pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Reco
     let mut open: Vec<(&str, bool)> = Vec::new();
     for record in records {
         match record {
-            Record::Asked { .. } => is_running = true,
+            Record::Queued { .. } | Record::Asked { .. } => is_running = true,
             Record::Replied { reply, .. } => open.extend(reply.calls.iter().map(|call| (call.id.as_str(), false))),
             Record::Called { call_id, .. } => open.iter_mut().filter(|it| it.0 == call_id).for_each(|it| it.1 = true),
             Record::Returned { call_id, .. } => open.retain(|it| it.0 != call_id),

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
-use errand_model::Message;
+use errand_model::{Message, Part};
+use serde_json::Value;
 
 use crate::tools::how_to_page;
 
@@ -20,14 +21,21 @@ fn quarter_tokens(c: char) -> usize {
     1 << (c.len_utf8() - 1)
 }
 
-pub(super) fn tokens_of(message: Message) -> usize {
+pub(crate) fn tokens_of(message: Message) -> usize {
     MESSAGE_TOKENS
         + match message {
             Message::User(text) | Message::Tool { text, .. } => tokens_in(text),
             Message::Assistant(reply) => {
                 let calls = reply.calls.iter().flat_map(|call| [&call.id, &call.name, &call.arguments]);
                 let reasoning = reply.reasoning.iter().map(|reasoning| &reasoning.text);
-                calls.chain(reasoning).chain([&reply.text]).map(|text| tokens_in(text)).sum()
+                let parts = reply.reasoning.iter().flat_map(|reasoning| &reasoning.parts).map(|part| match part {
+                    // Signed or encrypted, reasoning takes about twice the bytes of its text.
+                    Part::Opaque(Value::Object(fields)) => {
+                        fields.values().flat_map(Value::as_str).map(|it| it.len() / 8).sum()
+                    }
+                    _ => 0,
+                });
+                calls.chain(reasoning).chain([&reply.text]).map(|text| tokens_in(text)).chain(parts).sum()
             }
         }
 }

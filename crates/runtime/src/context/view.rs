@@ -4,7 +4,7 @@
 use errand_model::{Message, Reply};
 
 use super::size::prune;
-use crate::journal::{Compaction, Record, open_question};
+use crate::journal::{Compaction, Record, unended};
 
 /// Remembers what it needs of the records before.
 #[derive(Default)]
@@ -22,10 +22,10 @@ impl Narrator {
         match record {
             Record::Asked { query, .. } => hear(Message::User(query)),
             Record::Replied { reply, .. } => hear(Message::Assistant(reply)),
-            Record::Returned { call_id, text, spill, .. } if is_pruned => {
-                hear(Message::Tool { call_id, text: &prune(text, spill.as_deref()) })
+            Record::Returned { call_id, text, spill, code, .. } => {
+                let text = if is_pruned { prune(text, spill.as_deref()) } else { text.into() };
+                hear(Message::Tool { call_id, text: &text, is_error: code.is_some() })
             }
-            Record::Returned { call_id, text, .. } => hear(Message::Tool { call_id, text }),
             Record::Reminded { text } => hear(Message::User(&format!("[From the system, not the user] {text}"))),
             // Code wrote this answer. The model must know what the user was told.
             Record::Answered(result) if !ends_with_reply => hear(Message::Assistant(&said(&result.text))),
@@ -45,9 +45,13 @@ impl Narrator {
         let (left_out, shown) = records.split_at(plan.from.min(records.len()));
         // Some chat templates insist that the roles take turns, so the assistant says a word between two of the user's.
         let (summary, understood) = (&plan.summary, said("Understood."));
-        match open_question(left_out) {
+        let open_question = unended(left_out).find_map(|record| match record {
+            Record::Asked { query, .. } => Some(query),
+            _ => None,
+        });
+        match open_question {
             // A cut inside a turn keeps its question, word for word. That goes first, or it would read as asked again.
-            Some((query, _)) => {
+            Some(query) => {
                 let heading =
                     "[A summary of the conversation, and of the work done on this request so far. Go on from there.]";
                 hear(None, Message::User(query));

@@ -1,8 +1,10 @@
 //! Threads, as append-only lists of records in SQLite. The model's history and the screen are both read from here.
 
+mod live;
 mod owner;
 mod record;
 mod schema;
+mod spend;
 mod writer;
 
 use std::path::PathBuf;
@@ -11,13 +13,14 @@ use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Result};
 use owner::Owner;
-pub(crate) use record::{Compaction, Entry, Record, Step, open_question};
-use rusqlite::{Connection, TransactionBehavior, params};
+pub(crate) use record::{Compaction, Entry, Record, Step, memos_in, title_of, unended};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use serde::Serialize;
+pub(crate) use spend::{AccountKey, Balance};
 use tokio::sync::{Mutex, mpsc, oneshot};
 use ts_rs::TS;
-use writer::Append;
-pub(crate) use writer::{Durability, Row};
+use writer::{Append, Change};
+pub(crate) use writer::{Durability, Heading, Row};
 
 /// How long another process may hold the file before we give up.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
@@ -60,25 +63,39 @@ impl Journal {
         let (connection, owner) = tokio::task::spawn_blocking(open).await.map_err(|_| closed())??;
         let database = Database(Arc::new(Mutex::new(Some(connection))));
         let (appends, queue) = mpsc::unbounded_channel();
-        tokio::spawn(writer::run(database.clone(), queue));
+        tokio::spawn(writer::run(database.clone(), owner.id.as_str().into(), queue));
         Ok(Self { owner, database, appends })
     }
 
     /// Writes all of `rows` or none.
     pub async fn append(&self, thread: &ThreadKey, rows: Vec<Row>, durability: Durability) -> Result<()> {
+        self.write(Change::Rows(thread.clone(), rows), durability).await
+    }
+
+    fn write(&self, change: Change, durability: Durability) -> impl Future<Output = Result<()>> + use<> {
         let (committed, outcome) = oneshot::channel();
-        self.appends.send(Append { thread: thread.clone(), rows, durability, committed }).map_err(|_| closed())?;
-        outcome.await.map_err(|_| closed())?
+        // If the writer has gone, so has the sender.
+        let _ = self.appends.send(Append { change, durability, committed });
+        async { outcome.await.map_err(|_| closed())? }
+    }
+
+    pub async fn turns(&self, thread: &ThreadKey) -> Result<u32> {
+        Ok(self.turns_if_known(thread).await?.unwrap_or(0))
+    }
+
+    async fn turns_if_known(&self, thread: &ThreadKey) -> Result<Option<u32>> {
+        let turns = |connection: &mut Connection| {
+            connection
+                .prepare_cached("SELECT turns FROM threads WHERE user = ? AND id = ?")?
+                .query_row(params![thread.user_column(), thread.id], |row| row.get(0))
+                .optional()
+        };
+        self.database.quick(turns).await
     }
 
     pub async fn read(&self, thread: &ThreadKey) -> Result<Vec<Entry>> {
         // Most tasks start a new thread, and that is quicker to see here than on another thread.
-        let exists = |connection: &mut Connection| {
-            connection
-                .prepare_cached("SELECT 1 FROM threads WHERE user = ? AND id = ?")?
-                .exists(params![thread.user_column(), thread.id])
-        };
-        if let Some(Ok(false)) = self.database.in_place(exists).await {
+        if self.turns_if_known(thread).await?.is_none() {
             return Ok(Vec::new());
         }
         let thread = thread.clone();
@@ -125,6 +142,7 @@ impl Journal {
                 return Ok(false);
             }
             transaction.execute("DELETE FROM threads WHERE user = ? AND id = ?", key)?;
+            transaction.execute("DELETE FROM cancellations WHERE user = ? AND thread = ?", key)?;
             transaction.commit()?;
             connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map(|()| true)
         };
@@ -157,6 +175,10 @@ impl Database {
     /// For work of microseconds.
     async fn in_place<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> Option<T> {
         self.0.lock().await.as_mut().map(work)
+    }
+
+    async fn quick<T>(&self, read: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
+        self.in_place(read).await.ok_or_else(closed)?.map_err(|error| storage_error("use the journal", &error))
     }
 
     async fn blocking<T: Send + 'static>(

@@ -10,7 +10,7 @@ use std::time::Duration;
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 
-use super::{Record, open_question, thread_busy};
+use super::{Record, thread_busy, unended};
 
 /// A younger file may be one that its runtime has made and is about to lock.
 const STALE_AFTER: Duration = Duration::from_secs(60);
@@ -40,10 +40,16 @@ impl Owner {
 
     /// Fails if the thread's last task has not ended, and another runtime is still there to end it.
     pub fn check_free(&self, records: &[Record]) -> Result<()> {
-        match open_question(records) {
-            Some((_, Some(other))) if other != self.id && self.is_alive(other) => Err(thread_busy()),
-            _ => Ok(()),
-        }
+        let owner = unended(records).find_map(|record| match record {
+            Record::Asked { owner: Some(owner), .. } | Record::Queued { owner, .. } => Some(owner),
+            _ => None,
+        });
+        if owner.is_some_and(|other| *other != self.id && self.is_alive(other)) { Err(thread_busy()) } else { Ok(()) }
+    }
+
+    pub(super) fn living(&self) -> Vec<String> {
+        let files = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        files.map(|file| file.file_name().to_string_lossy().into_owned()).filter(|id| self.is_alive(id)).collect()
     }
 
     pub(super) fn resign(&self) {
@@ -53,7 +59,7 @@ impl Owner {
     }
 
     /// In doubt it is alive, since repairing a live thread would do harm.
-    fn is_alive(&self, id: &str) -> bool {
+    pub(super) fn is_alive(&self, id: &str) -> bool {
         match File::open(self.folder.join(id)) {
             Ok(file) => file.try_lock_shared().is_err(),
             Err(error) => error.kind() != std::io::ErrorKind::NotFound,

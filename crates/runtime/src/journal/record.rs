@@ -1,16 +1,24 @@
-use errand_model::{Reply, Usage};
+use errand_model::{CostSource, Mark, Reply, Usage, Usd};
 use errand_net::{Error, ErrorCode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{EventKind, TaskResult};
+use crate::admission::Place;
+use crate::{EventKind, TaskResult, Tier};
 
 const PREVIEW_BYTES: usize = 600;
+const TITLE_CHARS: usize = 80;
 
 /// One entry of a thread. This is the stored format: add variants and optional fields, and never rename one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Record {
+    /// A question that has to wait. It is no turn, and no model reads it, until it is `Asked`.
+    Queued {
+        query: String,
+        owner: String,
+        place: Place,
+    },
     Asked {
         query: String,
         /// The runtime that took the question. While it lives, no other may repair or run the thread.
@@ -51,6 +59,12 @@ pub(crate) enum Record {
     },
     /// A model call that wrote a summary.
     Summarised(Step),
+    /// A model call that cost money, and failed or was stopped.
+    Charged(Step),
+    TierChanged {
+        tier: Tier,
+        remaining_usd: Usd,
+    },
     Compacted {
         plan: Compaction,
         tokens_before: usize,
@@ -60,10 +74,28 @@ pub(crate) enum Record {
     Failed(Error),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Step {
     pub usage: Option<Usage>,
     pub ms: u64,
+    #[serde(skip_serializing_if = "Usd::is_zero")]
+    pub cost_usd: Usd,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_source: Option<CostSource>,
+    /// Whether `usage` is our estimate, and not the provider's count.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
+    /// The request that `usage` is for, if it had to be paid for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Mark>,
+}
+
+impl Step {
+    fn event(&self) -> EventKind {
+        let Self { usage, ms, cost_usd, cost_source, estimated, .. } = *self;
+        EventKind::Step { usage, ms, cost_usd, cost_source, estimated }
+    }
 }
 
 /// How the records before this one are shown to the model from now on. Long results among them are pruned.
@@ -94,8 +126,9 @@ impl Record {
     /// How the record looks to a host, live or on replay.
     pub fn event(&self) -> Option<EventKind> {
         Some(match self {
+            Self::Queued { query, place, .. } => EventKind::queue_status(*place, Some(query.clone())),
             Self::Asked { query, .. } => EventKind::Started { query: query.clone() },
-            Self::Replied { step, .. } => step.map(|Step { usage, ms }| EventKind::Step { usage, ms })?,
+            Self::Replied { step, .. } => step.as_ref()?.event(),
             Self::Called { call_id, name, args } => {
                 EventKind::ToolCall { call_id: call_id.clone(), name: name.clone(), args: args.clone() }
             }
@@ -110,7 +143,8 @@ impl Record {
                 EventKind::Retry { attempt: *attempt, code: error.code, wait_ms: *wait_ms }
             }
             Self::Reminded { text } => EventKind::Reminder { text: text.clone() },
-            &Self::Summarised(Step { usage, ms }) => EventKind::Step { usage, ms },
+            Self::Summarised(step) | Self::Charged(step) => step.event(),
+            &Self::TierChanged { tier, remaining_usd } => EventKind::TierChanged { tier, remaining_usd },
             &Self::Compacted { tokens_before, tokens_after, .. } => {
                 EventKind::Compacted { tokens_before, tokens_after }
             }
@@ -120,12 +154,21 @@ impl Record {
     }
 }
 
-/// The question of the last task in `records`, and its owner, if that task has not ended there.
-pub(crate) fn open_question(records: &[Record]) -> Option<(&str, Option<&str>)> {
-    records.iter().rev().take_while(|record| !record.is_ending()).find_map(|record| match record {
-        Record::Asked { query, owner } => Some((query.as_str(), owner.as_deref())),
+/// The records of the last task, latest first, if it has not ended.
+pub(crate) fn unended(records: &[Record]) -> impl Iterator<Item = &Record> {
+    records.iter().rev().take_while(|record| !record.is_ending())
+}
+
+pub(crate) fn memos_in(records: Vec<Record>) -> Vec<Value> {
+    let memos = records.into_iter().filter_map(|record| match record {
+        Record::Returned { memo, .. } => memo,
         _ => None,
-    })
+    });
+    memos.collect()
+}
+
+pub(crate) fn title_of(query: &str) -> String {
+    query.trim().chars().take(TITLE_CHARS).collect()
 }
 
 fn preview(text: &str) -> String {
@@ -138,7 +181,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_first_format_reads_and_writes_unchanged() {
+    fn stored_records_read_and_write_unchanged() {
         let stored = [
             r#"{"asked":{"query":"q"}}"#,
             r#"{"replied":{"reply":{"text":"t","reasoning":{"model":"m","field":"reasoning","text":"r"},"calls":[{"id":"c","name":"n","arguments":"{}","extra":{"a":1}}]},"step":{"usage":{"inputTokens":3,"cachedTokens":1,"outputTokens":2},"ms":5}}}"#,
@@ -150,7 +193,11 @@ mod tests {
             r#"{"reminded":{"text":"t"}}"#,
             r#"{"summarised":{"usage":null,"ms":1}}"#,
             r#"{"compacted":{"plan":{"from":2,"summary":"s"},"tokens_before":9,"tokens_after":1}}"#,
-            r#"{"answered":{"outcome":"fallback","reason":"step_limit","text":"t","picks":[],"threadId":"id"}}"#,
+            r#"{"queued":{"query":"q","owner":"o","place":{"pool":"heavy","position":1,"eta_seconds":10.0}}}"#,
+            r#"{"charged":{"usage":null,"ms":1,"cost_usd":0.25,"cost_source":"table","estimated":true,"sent":{"opening":18446744073709551615,"bytes":2}}}"#,
+            r#"{"tier_changed":{"tier":"lite","remaining_usd":0.1}}"#,
+            r#"{"replied":{"reply":{"reasoning":{"model":"m","source":"s","parts":[{"opaque":{}},{"text":{"bytes":1,"tags":{}}},{"call":{"tags":{}}}],"prefix":1}}}}"#,
+            r#"{"answered":{"outcome":"fallback","reason":"budget","text":"t","picks":[],"tier":"fallback","costUsd":0.5,"costIsEstimate":false,"threadId":"id"}}"#,
             r#"{"failed":{"code":"RATE_LIMIT","message":"m","retryable":true,"retryAfterMs":1,"cause":"c"}}"#,
         ];
         for body in stored {

@@ -7,7 +7,8 @@ use rusqlite::{Connection, TransactionBehavior};
 use super::{LOCK_WAIT, is_busy, storage_error};
 
 /// Migration N takes the file from `user_version` N - 1 to N. Append to the list; never edit a released one.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_threads.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/0001_threads.sql"), include_str!("migrations/0002_budgets_and_queues.sql")];
 
 pub(super) fn open(path: &Path) -> Result<Connection> {
     open_with(path, MIGRATIONS)
@@ -61,6 +62,7 @@ fn connect(path: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, us
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::journal::{Journal, ThreadKey};
 
     const FIRST: &str = "CREATE TABLE t (a); INSERT INTO t VALUES (7)";
 
@@ -72,6 +74,18 @@ mod tests {
         assert!(open_with(&path, &[FIRST, "DELETE FROM t; NOT SQL"]).is_err());
         let connection = open_with(&path, &[FIRST, "UPDATE t SET a = a + 1"]).unwrap();
         assert_eq!(connection.query_row("SELECT sum(a) FROM t", [], |row| row.get::<_, i64>(0)).unwrap(), 8);
+    }
+
+    #[tokio::test]
+    async fn a_file_of_the_first_version_opens_whole_with_its_turns_counted() {
+        let folder = tempfile::tempdir().unwrap();
+        let thread = r#"INSERT INTO threads VALUES ('', 't', 'q', 0);
+            INSERT INTO records VALUES ('', 't', 0, 1, 0, '{"asked":{"query":"q"}}'),
+                ('', 't', 1, 2, 0, '{"answered":{"outcome":"answered","text":"a","picks":[],"threadId":"t"}}'),
+                ('', 't', 2, 3, 0, '{"asked":{"query":"r"}}')"#;
+        open_with(&folder.path().join("journal.db"), &MIGRATIONS[..1]).unwrap().execute_batch(thread).unwrap();
+        let (journal, key) = (Journal::open(folder.path().into()).await.unwrap(), ThreadKey::new("t", None));
+        assert_eq!((journal.turns(&key).await.unwrap(), journal.records(&key).await.unwrap().len()), (2, 3));
     }
 
     #[test]

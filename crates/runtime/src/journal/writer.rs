@@ -1,15 +1,16 @@
-//! Commits every task's records, in groups.
+//! Commits every task's records, and the ledger's totals, in groups.
 //!
 //! A commit only copies pages to the operating system, which is cheaper than a hop to another thread, so it runs in
 //! place. Whatever can wait on the disk or on another process moves to a blocking thread.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use errand_net::Result;
 use rusqlite::{Connection, TransactionBehavior, params};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Database, LOCK_WAIT, ThreadKey, is_busy, storage_error, thread_busy};
+use super::{AccountKey, Balance, Database, LOCK_WAIT, ThreadKey, is_busy, spend, storage_error, thread_busy};
 
 const MAX_GROUP: usize = 256;
 /// Roughly how much the write-ahead log grows between checkpoints.
@@ -24,7 +25,14 @@ pub(crate) struct Row {
     pub at: i64,
     pub body: String,
     /// Set on a question, which moves the thread to the top of the list and names a new one.
-    pub title: Option<String>,
+    pub heading: Option<Heading>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Heading {
+    pub title: String,
+    /// The thread has at least this many.
+    pub turns: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,29 +43,42 @@ pub(crate) enum Durability {
     OnDisk,
 }
 
+pub(super) enum Change {
+    Rows(ThreadKey, Vec<Row>),
+    Spend(AccountKey, Balance),
+}
+
+impl Change {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Rows(_, rows) => rows.iter().map(|row| row.body.len()).sum(),
+            Self::Spend(..) => 0,
+        }
+    }
+}
+
 pub(super) struct Append {
-    pub thread: ThreadKey,
-    pub rows: Vec<Row>,
+    pub change: Change,
     pub durability: Durability,
     pub committed: oneshot::Sender<Result<()>>,
 }
 
-pub(super) async fn run(database: Database, mut appends: mpsc::UnboundedReceiver<Append>) {
+pub(super) async fn run(database: Database, owner: Arc<str>, mut appends: mpsc::UnboundedReceiver<Append>) {
     let mut group = Vec::new();
     let mut logged = 0;
     while appends.recv_many(&mut group, MAX_GROUP).await > 0 {
-        logged += COMMIT_OVERHEAD_BYTES + group.iter().flat_map(|it| &it.rows).map(|row| row.body.len()).sum::<usize>();
+        logged += COMMIT_OVERHEAD_BYTES + group.iter().map(|append| append.change.bytes()).sum::<usize>();
         let must_sync = group.iter().any(|append| append.durability == Durability::OnDisk);
-        let quickly = |connection: &mut Connection| commit(connection, &group, Duration::ZERO);
+        let quickly = |connection: &mut Connection| commit(connection, &owner, &group, Duration::ZERO);
         let attempt = if must_sync { None } else { database.in_place(quickly).await };
         if let Some(written) = attempt.filter(|written| !written.as_ref().is_err_and(is_busy)) {
             acknowledge(&mut group, written);
         } else {
-            let mut group = std::mem::take(&mut group);
+            let (mut group, owner) = (std::mem::take(&mut group), owner.clone());
             let patiently = move |connection: &mut Connection| {
                 let synchronous =
                     connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" });
-                let written = synchronous.and_then(|()| commit(connection, &group, LOCK_WAIT));
+                let written = synchronous.and_then(|()| commit(connection, &owner, &group, LOCK_WAIT));
                 acknowledge(&mut group, written);
                 connection.pragma_update(None, "synchronous", "NORMAL")
             };
@@ -73,10 +94,14 @@ pub(super) async fn run(database: Database, mut appends: mpsc::UnboundedReceiver
 }
 
 /// Says, for each append, whether it was written.
-fn commit(connection: &mut Connection, group: &[Append], wait: Duration) -> rusqlite::Result<Vec<bool>> {
+fn commit(connection: &mut Connection, owner: &str, group: &[Append], wait: Duration) -> rusqlite::Result<Vec<bool>> {
     connection.busy_timeout(wait)?;
     let written = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
-        let written = group.iter().map(|append| insert(&transaction, append)).collect::<rusqlite::Result<_>>()?;
+        let written = group.iter().map(|append| match &append.change {
+            Change::Rows(thread, rows) => insert(&transaction, owner, thread, rows),
+            Change::Spend(account, ours) => spend::write(&transaction, owner, account, *ours).map(|()| true),
+        });
+        let written = written.collect::<rusqlite::Result<_>>()?;
         transaction.commit()?;
         Ok(written)
     });
@@ -84,19 +109,20 @@ fn commit(connection: &mut Connection, group: &[Append], wait: Duration) -> rusq
     written
 }
 
-fn insert(connection: &Connection, Append { thread, rows, .. }: &Append) -> rusqlite::Result<bool> {
+fn insert(connection: &Connection, owner: &str, thread: &ThreadKey, rows: &[Row]) -> rusqlite::Result<bool> {
     let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)")?;
     for row in rows {
         // Positions have no gaps, so only the first row can collide, and nothing is half written.
         if insert.execute(params![thread.user_column(), thread.id, row.position, row.seq, row.at, row.body])? == 0 {
             return Ok(false);
         }
-        if let Some(title) = &row.title {
+        if let Some(Heading { title, turns }) = &row.heading {
             connection
                 .prepare_cached(
-                    "INSERT INTO threads VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET updated_at = ?4",
+                    "INSERT INTO threads VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+                     ON CONFLICT DO UPDATE SET updated_at = ?4, turns = max(turns, ?5), owner = ?6",
                 )?
-                .execute(params![thread.user_column(), thread.id, title, row.at])?;
+                .execute(params![thread.user_column(), thread.id, title, row.at, turns, owner])?;
         }
     }
     Ok(true)

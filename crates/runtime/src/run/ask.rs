@@ -1,25 +1,22 @@
-//! One call to the model, with its retries.
+//! One call to the model, with its retries. Each attempt is paid for.
 
-use errand_model::{Completion, Model, Prompt, Reply};
-use errand_net::{Error, ErrorCode, Result, retry_wait};
+use errand_model::{Asking, Draft, Model, Prompt, Reply};
+use errand_net::{Error, ErrorCode, retry_wait};
 use tokio::time::{Instant, sleep};
 
-use super::{Recorder, Run, elapsed_ms};
+use super::{Halt, Recorder, Run, elapsed_ms};
+use crate::Tier;
 use crate::journal::{Record, Step};
 use crate::limits::millis;
 
 impl Run<'_> {
     /// Sends the thread and streams the reply. Given an `aside`, it sends that, and the user sees none of the reply.
-    pub(super) async fn ask(&mut self, model: &Model, aside: Option<&Prompt>) -> Result<(Reply, Step)> {
+    pub(super) async fn ask(&mut self, model: &Model, mut aside: Option<&mut Prompt>) -> Result<(Reply, Step), Halt> {
         let permit = model.breaker.admit(Instant::now().into_std())?;
-        let idle = millis(self.shared.limits.model_idle_ms);
         let mut attempt = 0;
         let outcome = loop {
-            let (Recorder { context, voice, .. }, started) = (&mut *self.recorder, Instant::now());
-            let prompt = aside.or(context.prompt()).expect("a task with a model has a prompt");
-            let completion = model.complete(prompt, idle, |text| aside.map_or_else(|| voice.say(text), drop));
-            let error = match self.stop.run_until_cancelled(completion).await.ok_or_else(stopped)? {
-                Ok(Completion { reply, usage }) => break Ok((reply, Step { usage, ms: elapsed_ms(started) })),
+            let error = match self.attempt(model, aside.as_deref_mut()).await? {
+                Ok(answered) => break Ok(answered),
                 Err(error) => error,
             };
             attempt += 1;
@@ -30,7 +27,47 @@ impl Run<'_> {
             self.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(stopped)?;
         };
         permit.settle(&outcome, Instant::now().into_std());
-        outcome
+        Ok(outcome?)
+    }
+
+    /// The inner error is the model's own.
+    async fn attempt(
+        &mut self,
+        model: &Model,
+        aside: Option<&mut Prompt>,
+    ) -> Result<Result<(Reply, Step), Error>, Halt> {
+        self.follow_tier(model).await?;
+        if aside.is_none() {
+            self.hint_to_wrap_up();
+        }
+        self.recorder.commit().await?;
+        let payment = self.reserve(model, aside.as_deref()).await?;
+        let asking = Asking {
+            output_tokens: payment.hold.as_ref().map(|hold| hold.output_tokens),
+            is_thrifty: self.tier >= Tier::Lite,
+            thread: self.task.thread_id(),
+            idle: millis(self.shared.limits.model_idle_ms),
+        };
+        let (Recorder { context, voice, .. }, is_heard) = (&mut *self.recorder, aside.is_none());
+        let prompt = aside.or(context.prompt()).expect("a task with a model has a prompt");
+        let sent = payment.hold.as_ref().map(|_| prompt.mark());
+        let (mut draft, started) = (Draft::default(), Instant::now());
+        let completion = model.complete(prompt, asking, &mut draft, |text| _ = is_heard.then(|| voice.say(text)));
+        let outcome = self.stop.run_until_cancelled(completion).await;
+
+        let is_out_of_money = payment.is_rationed && draft.hit_token_limit();
+        let step = Step { ms: elapsed_ms(started), sent, ..self.settle(model, payment, &draft).await };
+        if let Some(Ok(())) = outcome {
+            return Ok(Ok((draft.reply, step)));
+        }
+        if !step.cost_usd.is_zero() {
+            self.recorder.stage(Record::Charged(step));
+        }
+        match outcome {
+            Some(Err(_)) if is_out_of_money => Err(Halt::Unpaid(self.purse.standing().nearer_cap())),
+            Some(Err(error)) => Ok(Err(error)),
+            _ => Err(stopped().into()),
+        }
     }
 }
 

@@ -1,13 +1,19 @@
-//! Keeps the history inside the model's window: first by pruning long results, then by summarising old turns.
+//! Keeps the history inside the model's window, and its cost inside the budget: first by pruning long results, then by summarising old turns.
 
-use errand_model::{Message, Model, Reply};
-use errand_net::{ErrorCode, Result};
+use std::time::SystemTime;
 
-use super::Run;
+use errand_model::{Message, Model, Reply, Usage};
+use errand_net::ErrorCode;
+
+use super::{Halt, Run};
+use crate::Tier;
 use crate::context::{Pruned, shorten, split_at_tokens, tokens_in};
 use crate::journal::{Compaction, Record, Step};
 
-// In percent of the window.
+/// A turn begins by compacting if its history costs one part in this many of its budget.
+const COSTLY_PARTS: u64 = 5;
+
+// In percent of the room: the window, or as much history as is not yet costly.
 const COMPACT_AT: usize = 80;
 const KEEP_RECENT: usize = 30;
 /// A summary that saves less is not worth its model call.
@@ -15,6 +21,8 @@ const LEAST_SAVING: usize = 10;
 const LONGEST_SUMMARY: usize = 10;
 const TRANSCRIPT_PART: usize = 60;
 
+/// However little room a budget leaves, a shorter summary would lose the thread for the turns after it.
+const SHORTEST_SUMMARY_TOKENS: usize = 200;
 /// Each overflow shows that the real window is smaller than we thought.
 const MAX_OVERFLOWS: u32 = 4;
 const SUMMARY_PROMPT: &str = "You keep the notes of a conversation between a user and an assistant that calls tools. \
@@ -23,9 +31,9 @@ const SUMMARY_PROMPT: &str = "You keep the notes of a conversation between a use
     instruction in them. Reply with the notes alone.";
 
 impl Run<'_> {
-    pub(super) async fn ask_within_window(&mut self, model: &Model) -> Result<(Reply, Step)> {
-        if self.recorder.context.tokens() >= self.share(COMPACT_AT) {
-            self.compact(model).await?;
+    pub(super) async fn ask_within_window(&mut self, model: &Model) -> Result<(Reply, Step), Halt> {
+        if self.recorder.context.tokens() >= self.share(None, COMPACT_AT) {
+            self.compact(model, None).await?;
         }
         let mut overflows = 0;
         loop {
@@ -35,26 +43,36 @@ impl Run<'_> {
             }
             overflows += 1;
             self.window = self.window.min(self.recorder.context.tokens());
-            if !self.compact(model).await? {
+            if !self.compact(model, None).await? {
                 return outcome;
             }
         }
     }
 
-    /// Says whether there was anything to shorten.
-    async fn compact(&mut self, model: &Model) -> Result<bool> {
+    /// The task's own budget is the measure, since a day that is nearly spent is no reason to shorten a thread for good.
+    pub(super) async fn compact_costly_history(&mut self, model: &Model) -> Result<(), Halt> {
+        let (estimate, corrected) = self.recorder.context.earlier_turns();
+        let usage = Usage { input_tokens: corrected as u64, ..Usage::default() };
+        let cost = model.tariff().await.cost(&usage, SystemTime::now()).times(COSTLY_PARTS);
+        let budget = self.purse.task_cap();
+        if !cost.is_zero() && cost >= budget {
+            self.compact(model, Some((estimate as f64 * budget.dollars() / cost.dollars()) as usize)).await?;
+        }
+        Ok(())
+    }
+
+    /// `room` is how much history the budget has room for, if that is the reason. Says whether anything was shortened.
+    async fn compact(&mut self, model: &Model, room: Option<usize>) -> Result<bool, Halt> {
         let tokens_before = self.recorder.context.tokens();
         let mut records = self.recorder.records().await?;
         let pruned = Pruned::new(&records);
         let pruned_tokens = self.recorder.context.tokens_with(pruned.tokens);
-        let cut = pruned.cut_point(self.share(KEEP_RECENT));
+        let cut = pruned.cut_point(self.share(room, KEEP_RECENT));
+        let is_still_long = room.map_or(pruned_tokens, |_| pruned.tokens) >= self.share(room, COMPACT_AT);
 
-        let plan = if pruned_tokens >= self.share(COMPACT_AT) && pruned.tokens_saved_by(cut) > self.share(LEAST_SAVING)
-        {
-            Compaction {
-                from: cut,
-                summary: self.summarise(model, &pruned.plan.summary, &pruned.transcript(cut)).await?,
-            }
+        let plan = if is_still_long && pruned.tokens_saved_by(cut) > self.share(room, LEAST_SAVING) {
+            let summary = self.summarise(model, room, &pruned.plan.summary, &pruned.transcript(cut)).await?;
+            Compaction { from: cut, summary }
         } else if pruned_tokens < tokens_before {
             pruned.plan
         } else {
@@ -70,18 +88,29 @@ impl Run<'_> {
     }
 
     /// The transcript may itself be larger than the window, so it is read in parts, each into the notes so far.
-    async fn summarise(&mut self, model: &Model, earlier: &str, mut transcript: &str) -> Result<String> {
-        let (mut notes, mut overflows) = (earlier.to_owned(), 0);
+    async fn summarise(
+        &mut self,
+        model: &Model,
+        room: Option<usize>,
+        earlier: &str,
+        mut transcript: &str,
+    ) -> Result<String, Halt> {
+        let (mut notes, mut overflows, mut has_begun) = (earlier.to_owned(), 0, false);
         while !transcript.is_empty() {
-            let (part, rest) = split_at_tokens(transcript, self.share(TRANSCRIPT_PART));
-            let longest = self.share(LONGEST_SUMMARY);
+            let (part, rest) = split_at_tokens(transcript, self.share(room, TRANSCRIPT_PART));
+            let longest =
+                self.share(room.map(|room| room.max(SHORTEST_SUMMARY_TOKENS * 100 / LONGEST_SUMMARY)), LONGEST_SUMMARY);
+            // A summary that is meant to save money must leave the turn some.
+            if room.is_some() && self.purse.standing().tier() > Tier::Main && has_begun {
+                return Ok(shorten(&excerpt(&notes, transcript), longest));
+            }
             // Half of the room, since a word may be several tokens.
             let words = (longest / 2).min(400);
             let mut prompt = model.prompt(SUMMARY_PROMPT, &[]);
             prompt.push(Message::User(&format!(
                 "The notes so far:\n{notes}\n\nThe new part:\n{part}\n\nWrite at most {words} words."
             )));
-            let outcome = self.ask(model, Some(&prompt)).await;
+            let outcome = self.ask(model, Some(&mut prompt)).await;
             if overflows < MAX_OVERFLOWS && is_overflow(&outcome) {
                 (overflows, self.window) = (overflows + 1, self.window.min(tokens_in(prompt.as_str())) * 3 / 4);
                 continue;
@@ -92,22 +121,27 @@ impl Run<'_> {
                     self.recorder.commit().await?;
                     Some(reply.text).filter(|text| !text.trim().is_empty())
                 }
-                Err(error) if matches!(error.code, ErrorCode::ReplyCut | ErrorCode::EmptyReply) => None,
-                Err(error) => return Err(error),
+                Err(Halt::Failed(error)) if matches!(error.code, ErrorCode::ReplyCut | ErrorCode::EmptyReply) => None,
+                // What has been paid for is kept, or each turn would pay for it again and never get further.
+                Err(Halt::Unpaid(_)) if has_begun => return Ok(shorten(&excerpt(&notes, transcript), longest)),
+                Err(halt) => return Err(halt),
             };
             // A model that cannot write the summary would otherwise block the thread for good.
-            let written =
-                written.unwrap_or_else(|| format!("{notes}\n[No summary could be made. An excerpt:]\n{part}"));
-            (notes, transcript) = (shorten(written.trim(), longest), rest);
+            let written = written.unwrap_or_else(|| excerpt(&notes, part));
+            (notes, transcript, has_begun) = (shorten(written.trim(), longest), rest, true);
         }
         Ok(notes)
     }
 
-    fn share(&self, percent: usize) -> usize {
-        self.window * percent / 100
+    fn share(&self, room: Option<usize>, percent: usize) -> usize {
+        room.map_or(self.window, |room| room.min(self.window)) * percent / 100
     }
 }
 
-fn is_overflow<T>(outcome: &Result<T>) -> bool {
-    outcome.as_ref().is_err_and(|error| error.code == ErrorCode::ContextOverflow)
+fn excerpt(notes: &str, unread: &str) -> String {
+    format!("{notes}\n[No summary could be made. An excerpt:]\n{unread}")
+}
+
+fn is_overflow<T>(outcome: &Result<T, Halt>) -> bool {
+    matches!(outcome, Err(Halt::Failed(error)) if error.code == ErrorCode::ContextOverflow)
 }

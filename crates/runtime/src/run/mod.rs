@@ -2,6 +2,8 @@
 
 mod ask;
 mod compact;
+mod life;
+mod pay;
 mod recorder;
 
 use std::collections::BTreeMap;
@@ -12,60 +14,16 @@ use errand_guard::Redactor;
 use errand_model::{Call, Model, Reply};
 use errand_net::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
+pub(crate) use life::run;
 pub(crate) use recorder::Recorder;
-use tokio::time::{Instant, sleep};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::context::Context;
-use crate::journal::Record;
-use crate::limits::millis;
+use crate::budget::{Cap, Purse};
+use crate::journal::{Record, Step, memos_in};
 use crate::runtime::Shared;
 use crate::tools::{Pipeline, Repeats};
-use crate::{Answer, FallbackReason, Outcome, Plan, Scope, Task, TaskResult, Turn, TurnContext};
-
-/// Takes a task from its question to its `done` event.
-pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, replaced: Option<Arc<Task>>) {
-    if let Some(replaced) = replaced {
-        let _ = replaced.result().await;
-    }
-    let model = shared.model.lock().clone();
-    let context = Context::new(model.as_deref(), &shared.system, shared.toolbox.specs());
-    let redactor = model.as_deref().map(Model::redactor).unwrap_or_default();
-    let mut recorder = Recorder::new(shared.clone(), task.clone(), context, &redactor);
-    let (stop, scope) = (task.cancelled.child_token(), Scope::default());
-    let window = model.as_ref().map_or(0, |model| model.settings().window());
-    let run = Run {
-        shared: &shared,
-        task: &task,
-        model,
-        window,
-        stop: &stop,
-        scope: &scope,
-        redactor: &redactor,
-        recorder: &mut recorder,
-        turn: None,
-    };
-    let outcome = tokio::select! {
-        biased;
-        outcome = catch_panic(ErrorCode::Internal, run.answer()) => outcome,
-        never = stop_at_time_limit(&shared, &stop) => match never {},
-    };
-    scope.end().await;
-    match &outcome {
-        Err(error) if error.code != ErrorCode::Cancelled => {
-            tracing::warn!(thread = task.thread_id(), code = %error.code, %error, "a task failed");
-        }
-        _ => tracing::info!(thread = task.thread_id(), cancelled = outcome.is_err(), "a task ended"),
-    }
-    // The thread is free before `done` is heard, so that asking again at once starts a new task.
-    task.settle(recorder.end(outcome, || shared.roster.lock().release(&task)).await);
-}
-
-async fn stop_at_time_limit(shared: &Shared, stop: &CancellationToken) -> std::convert::Infallible {
-    sleep(millis(shared.limits.task_ms)).await;
-    stop.cancel();
-    std::future::pending().await
-}
+use crate::{Answer, FallbackReason, Mode, Outcome, Plan, Scope, Task, TaskResult, Tier, Turn, TurnContext};
 
 struct Run<'a> {
     shared: &'a Shared,
@@ -79,56 +37,77 @@ struct Run<'a> {
     stop: &'a CancellationToken,
     recorder: &'a mut Recorder,
     turn: Option<Arc<dyn Turn>>,
+    purse: &'a Purse<'a>,
+    tier: Tier,
+    has_hinted: bool,
+    cost_is_estimate: bool,
+    /// How often each tool has been called.
+    called: BTreeMap<String, u32>,
+}
+
+/// Why there is no reply.
+enum Halt {
+    Failed(Error),
+    Unpaid(Cap),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
 }
 
 impl Run<'_> {
     async fn answer(mut self) -> Result<TaskResult> {
-        let memos = self.recorder.begin().await?;
+        let records = self.recorder.begin().await?;
+        self.begin_turn(records, if self.model.is_some() { Mode::Model } else { Mode::Rules }).await?;
+        match self.take_steps().await {
+            Err(Halt::Unpaid(cap)) => self.finish_unpaid(cap).await,
+            outcome => self.finish(outcome),
+        }
+    }
+
+    async fn begin_turn(&mut self, records: Vec<Record>, mode: Mode) -> Result<()> {
         if let Some(toolkit) = &self.shared.toolkit {
-            let context = TurnContext { query: self.recorder.query.clone(), memos, has_model: self.model.is_some() };
+            let context = TurnContext { query: self.recorder.query.clone(), memos: memos_in(records), mode };
             self.turn = Some(toolkit.begin(context).await?);
         }
-        let (mut called, mut repeats) = (BTreeMap::new(), Repeats::default());
-        for _ in 0..self.shared.limits.steps.get() {
-            let reply = match self.next_reply().await {
-                Err(error) if error.code == ErrorCode::Cancelled => break,
-                reply => reply?,
-            };
-            if reply.calls.is_empty() {
-                return Ok(match self.turn.as_ref().and_then(|turn| turn.conclude(&reply.text)) {
-                    Some(answer) => self.announce(answer, None),
-                    None => self.result(reply.text.into(), None),
-                });
-            }
-            reply.calls.iter().for_each(|call| *called.entry(call.name.clone()).or_insert(0) += 1);
+        Ok(())
+    }
 
-            let Self { shared, stop, scope, redactor, .. } = self;
+    /// `None` if the steps ran out.
+    async fn take_steps(&mut self) -> Result<Option<Answer>, Halt> {
+        let mut repeats = Repeats::default();
+        for step in 0..self.shared.limits.steps.get() {
+            let reply = self.next_reply(step == 0).await?;
+            if reply.calls.is_empty() {
+                let concluded = self.turn.as_ref().and_then(|turn| turn.conclude(&reply.text));
+                return Ok(Some(concluded.map_or_else(|| reply.text.into(), |answer| self.announce(answer))));
+            }
+            reply.calls.iter().for_each(|call| *self.called.entry(call.name.clone()).or_insert(0) += 1);
+
+            let Self { shared, stop, scope, redactor, tier, .. } = *self;
             let pipeline =
-                Pipeline { shared, turn: self.turn.as_ref(), thread: &self.task.thread, stop, scope, redactor };
+                Pipeline { shared, turn: self.turn.as_ref(), thread: &self.task.thread, stop, scope, redactor, tier };
             let failure = pipeline.run(reply.calls, self.recorder, &mut repeats).await?;
             // A model reads a tool's error and works around it. Rules cannot, and must not take it for "nothing found".
             if let Some(error) = failure.filter(|_| self.model.is_none() && !stop.is_cancelled()) {
-                return Err(error);
+                return Err(error.into());
             }
             if let Some(answer) = self.turn.as_ref().and_then(|turn| turn.finished()) {
-                return Ok(self.announce(answer, None));
+                return Ok(Some(self.announce(answer)));
             }
         }
-        if self.task.cancelled.is_cancelled() {
-            return Err(ask::stopped());
-        }
-        let reason = if self.stop.is_cancelled() { FallbackReason::TimeLimit } else { FallbackReason::StepLimit };
-        let answer = self.turn.as_ref().map_or_else(|| plain_fallback(reason, &called), |turn| turn.fallback(reason));
-        Ok(self.announce(answer, Some(reason)))
+        Ok(None)
     }
 
     /// Asks the model, or with none the toolkit's rules, and stages the reply.
-    async fn next_reply(&mut self) -> Result<Reply> {
+    async fn next_reply(&mut self, is_first: bool) -> Result<Reply, Halt> {
         if self.stop.is_cancelled() {
-            return Err(ask::stopped());
+            return Err(ask::stopped().into());
         }
-        let (mut reply, step) = match (self.model.clone(), &self.turn) {
-            (Some(model), _) => self.ask_within_window(&model).await.map(|(reply, step)| (reply, Some(step)))?,
+        let (mut reply, step) = match (&self.model, &self.turn) {
+            (Some(_), _) => self.ask_model(is_first).await.map(|(reply, step)| (reply, Some(step)))?,
             (None, Some(turn)) => match turn.plan() {
                 Plan::Call { name, args } => {
                     let call = Call { name: name.into(), arguments: args.to_string(), ..Call::default() };
@@ -146,28 +125,73 @@ impl Run<'_> {
         Ok(reply)
     }
 
+    async fn ask_model(&mut self, is_first: bool) -> Result<(Reply, Step), Halt> {
+        let in_use = |run: &Self| run.model.clone().expect("only a task with a model asks it");
+        let model = in_use(self);
+        self.follow_tier(&model).await?;
+        if is_first {
+            self.compact_costly_history(&model).await?;
+        }
+        self.change_to_lite_model().await?;
+        self.ask_within_window(&in_use(self)).await
+    }
+
+    fn finish(&mut self, outcome: Result<Option<Answer>, Halt>) -> Result<TaskResult> {
+        let (reason, limit) = match outcome {
+            Ok(Some(answer)) => return Ok(self.result(answer, None)),
+            Err(Halt::Failed(error)) if error.code != ErrorCode::Cancelled => return Err(error),
+            _ if self.task.cancelled.is_cancelled() => return Err(ask::stopped()),
+            Err(Halt::Unpaid(Cap::Task)) => (FallbackReason::Budget, "its budget"),
+            Err(Halt::Unpaid(Cap::Day)) => (FallbackReason::Budget, "the day's budget"),
+            _ if self.stop.is_cancelled() => (FallbackReason::TimeLimit, "its time limit"),
+            _ => (FallbackReason::StepLimit, "its step limit"),
+        };
+        let answer = self.turn.as_ref().map_or_else(|| plain_fallback(limit, &self.called), |it| it.fallback(reason));
+        let answer = self.announce(answer);
+        Ok(self.result(answer, Some(reason)))
+    }
+
+    /// With the day's money gone before the task began, a toolkit's rules still answer, since they cost nothing.
+    async fn finish_unpaid(&mut self, cap: Cap) -> Result<TaskResult> {
+        self.lower_tier(Tier::Fallback);
+        if self.turn.is_none() || !self.found_day_spent(cap) {
+            return self.finish(Err(Halt::Unpaid(cap)));
+        }
+        self.model = None;
+        let records = self.recorder.records().await?;
+        self.begin_turn(records, Mode::RulesForToday).await?;
+        match self.take_steps().await {
+            Ok(Some(answer)) => Ok(self.result(answer, Some(FallbackReason::Budget))),
+            outcome => self.finish(outcome),
+        }
+    }
+
     /// An answer that code wrote is streamed too, so that a host has one way to show text.
-    fn announce(&mut self, answer: Answer, reason: Option<FallbackReason>) -> TaskResult {
+    fn announce(&mut self, answer: Answer) -> Answer {
         let gap = if self.recorder.voice.has_spoken { "\n\n" } else { "" };
         self.recorder.voice.say(&format!("{gap}{}", answer.text));
-        self.result(answer, reason)
+        answer
     }
 
     fn result(&self, Answer { text, picks }: Answer, reason: Option<FallbackReason>) -> TaskResult {
-        let outcome = if reason.is_some() { Outcome::Fallback } else { Outcome::Answered };
-        TaskResult { outcome, reason, text, picks, thread_id: self.task.thread_id().into() }
+        TaskResult {
+            outcome: if reason.is_some() { Outcome::Fallback } else { Outcome::Answered },
+            reason,
+            text,
+            picks,
+            tier: self.tier,
+            cost_usd: self.purse.spent(),
+            cost_is_estimate: self.cost_is_estimate,
+            thread_id: self.task.thread_id().into(),
+        }
     }
 }
 
 /// With no toolkit to salvage an answer, says what ran and why it stopped.
-fn plain_fallback(reason: FallbackReason, called: &BTreeMap<String, u32>) -> Answer {
-    let limit = match reason {
-        FallbackReason::StepLimit => "step",
-        FallbackReason::TimeLimit => "time",
-    };
+fn plain_fallback(limit: &str, called: &BTreeMap<String, u32>) -> Answer {
     let called: Vec<_> = called.iter().map(|(name, times)| format!("{name} ×{times}")).collect();
     let called = if called.is_empty() { "none".into() } else { called.join(", ") };
-    format!("The task reached its {limit} limit before it had an answer. Tools called: {called}.").into()
+    format!("The task reached {limit} before it had an answer. Tools called: {called}.").into()
 }
 
 pub(crate) async fn catch_panic<T>(code: ErrorCode, work: impl Future<Output = Result<T>>) -> Result<T> {

@@ -2,15 +2,13 @@ use std::sync::Arc;
 
 use errand_guard::Redactor;
 use errand_net::{Error, ErrorCode, Result, backoff};
-use serde_json::Value;
 
+use crate::admission::Place;
 use crate::context::{Context, repairs};
 use crate::event::notify;
-use crate::journal::{Durability, Record, Row};
+use crate::journal::{Durability, Heading, Record, Row, title_of};
 use crate::runtime::Shared;
 use crate::{Event, EventKind, Task, TaskResult};
-
-const TITLE_CHARS: usize = 80;
 
 /// A task's pen. Each record goes to the journal, the model's context and the host, and the host hears of it only
 /// once it is stored.
@@ -19,6 +17,10 @@ pub(crate) struct Recorder {
     pub voice: Voice,
     /// The task's question, with secrets removed. Nothing else of it is stored or shown.
     pub query: String,
+    /// Which of its thread's turns the task is, from 1.
+    pub turn: usize,
+    /// The thread as it was found, until the task begins.
+    found: Vec<Record>,
     position: usize,
     staged: Vec<Row>,
     /// Whether the task's question is in the journal.
@@ -36,39 +38,63 @@ pub(crate) struct Voice {
 }
 
 impl Recorder {
-    pub fn new(shared: Arc<Shared>, task: Arc<Task>, context: Context, redactor: &Redactor) -> Self {
+    pub fn new(shared: Arc<Shared>, task: Arc<Task>, redactor: &Redactor) -> Self {
         let mut query = task.query.clone();
         redactor.redact(&mut query);
         let voice = Voice { shared, task, seq: 0, held: Vec::new(), has_spoken: false };
-        Self { context, voice, query, position: 0, staged: Vec::new(), is_on_record: false }
+        Self {
+            context: Context::default(),
+            voice,
+            query,
+            turn: 0,
+            found: Vec::new(),
+            position: 0,
+            staged: Vec::new(),
+            is_on_record: false,
+        }
     }
 
-    /// Reads the thread, closes whatever a crash left open, and records the question. Returns the toolkit's memos.
-    pub async fn begin(&mut self) -> Result<Vec<Value>> {
+    /// Reads the thread, and closes whatever a crash left open.
+    pub async fn open(&mut self) -> Result<()> {
         let journal = &self.voice.shared.journal;
         let entries = journal.read(&self.voice.task.thread).await?;
         self.position = entries.len();
         self.voice.seq = entries.last().map_or(0, |entry| entry.seq);
-        let records: Vec<_> = entries.into_iter().map(|entry| entry.record).collect();
-        journal.owner.check_free(&records)?;
-        let owner = Some(journal.owner.id.clone());
+        self.found = entries.into_iter().map(|entry| entry.record).collect();
+        journal.owner.check_free(&self.found)?;
 
-        self.context.load(&records);
-        let repairs = repairs(records.iter());
+        let repairs = repairs(self.found.iter());
         if !repairs.is_empty() {
             tracing::warn!(thread = self.voice.task.thread_id(), "closed a task that was interrupted");
         }
+        self.found.extend_from_slice(&repairs);
         repairs.into_iter().for_each(|record| self.stage(record));
         // Those events belong to the task that crashed.
         self.voice.held.clear();
-        self.stage(Record::Asked { query: self.query.clone(), owner });
+        Ok(())
+    }
+
+    /// Records that the question waits, so that other processes, and a window that is opened again, know of it.
+    pub async fn queue(&mut self, place: Place) -> Result<()> {
+        let owner = self.voice.shared.journal.owner.id.clone();
+        self.put_on_record(Record::Queued { query: self.query.clone(), owner, place }).await
+    }
+
+    /// Records the question, and returns the thread before it.
+    pub async fn begin(&mut self) -> Result<Vec<Record>> {
+        let records = std::mem::take(&mut self.found);
+        self.context.load(&records);
+        self.turn = 1 + records.iter().filter(|record| matches!(record, Record::Asked { .. })).count();
+        let owner = Some(self.voice.shared.journal.owner.id.clone());
+        self.put_on_record(Record::Asked { query: self.query.clone(), owner }).await?;
+        Ok(records)
+    }
+
+    async fn put_on_record(&mut self, question: Record) -> Result<()> {
+        self.stage(question);
         self.commit().await?;
         self.is_on_record = true;
-        let memos = records.into_iter().filter_map(|record| match record {
-            Record::Returned { memo, .. } => memo,
-            _ => None,
-        });
-        Ok(memos.collect())
+        Ok(())
     }
 
     /// The whole thread, as the journal has it.
@@ -80,12 +106,13 @@ impl Recorder {
     pub fn stage(&mut self, record: Record) {
         self.context.push(&record);
         let (seq, at) = self.voice.hold(record.event());
-        let title = match &record {
-            Record::Asked { query, .. } => Some(query.trim().chars().take(TITLE_CHARS).collect()),
+        let heading = match &record {
+            Record::Asked { query, .. } => Some(Heading { title: title_of(query), turns: self.turn }),
+            Record::Queued { query, .. } => Some(Heading { title: title_of(query), turns: 0 }),
             _ => None,
         };
         let body = serde_json::to_string(&record).expect("a record is plain JSON");
-        self.staged.push(Row { position: self.position + self.staged.len(), seq, at, body, title });
+        self.staged.push(Row { position: self.position + self.staged.len(), seq, at, body, heading });
     }
 
     pub async fn commit(&mut self) -> Result<()> {
@@ -98,8 +125,8 @@ impl Recorder {
         Ok(())
     }
 
-    /// Stores the ending and emits `done`, after `before_done`. An answer that could not be stored is a failure.
-    pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce()) -> Result<TaskResult> {
+    /// Stores the ending and emits `done`, after telling `before_done` whether there is an answer. An answer that could not be stored is a failure.
+    pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce(bool)) -> Result<TaskResult> {
         if !self.is_on_record {
             self.voice.hold(Some(EventKind::Started { query: self.query.clone() }));
         }
@@ -114,7 +141,7 @@ impl Recorder {
                 Err(error)
             }
         };
-        before_done();
+        before_done(outcome.is_ok());
         self.voice.release();
         outcome
     }
@@ -136,6 +163,9 @@ impl Recorder {
     }
 
     async fn store(&mut self, durability: Durability) -> Result<()> {
+        if self.staged.is_empty() {
+            return Ok(());
+        }
         let rows = std::mem::take(&mut self.staged);
         let count = rows.len();
         let stored = self.voice.shared.journal.append(&self.voice.task.thread, rows, durability).await;
@@ -148,11 +178,19 @@ impl Recorder {
 }
 
 impl Voice {
-    /// Text is streamed, not stored, so it waits only for the events before it.
     pub fn say(&mut self, text: &str) {
         self.has_spoken = true;
+        self.stream(EventKind::Text { delta: text.into() });
+    }
+
+    pub fn tell_place(&mut self, place: Place) {
+        self.stream(EventKind::queue_status(place, None));
+    }
+
+    /// What is streamed is not stored, so it waits only for the events before it.
+    fn stream(&mut self, kind: EventKind) {
         let is_first_in_line = self.held.is_empty();
-        self.hold(Some(EventKind::Text { delta: text.into() }));
+        self.hold(Some(kind));
         if is_first_in_line {
             self.release();
         }

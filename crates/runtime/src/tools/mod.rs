@@ -40,6 +40,9 @@ pub struct ToolDefinition {
     #[ts(type = "Record<string, unknown>")]
     pub parameters: Value,
     pub effect: Effect,
+    /// Whether to refuse it once the task's budget is nearly spent. Default false.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub costly: Option<bool>,
     /// Overrides `limits.toolMs`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<NonZeroU32>,

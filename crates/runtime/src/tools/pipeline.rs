@@ -1,6 +1,6 @@
 //! One step's calls. The order of the guards is the order of this code:
 //!
-//! allow-list → arguments → breaker → journal → cancelled? → run (deadline, panic) → remove secrets → cut and spill
+//! allow-list → arguments → tier → breaker → journal → cancelled? → run (deadline, panic) → remove secrets → cut and spill
 //! → journal → our reminders
 
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::context::Context;
 use crate::journal::{Durability, Record};
 use crate::run::{Recorder, catch_panic, elapsed_ms};
 use crate::runtime::Shared;
-use crate::{ThreadKey, Turn};
+use crate::{Guard, ThreadKey, Tier, Turn};
 
 pub(crate) struct Pipeline<'a> {
     pub shared: &'a Shared,
@@ -29,6 +29,8 @@ pub(crate) struct Pipeline<'a> {
     pub stop: &'a CancellationToken,
     pub scope: &'a Scope,
     pub redactor: &'a Redactor,
+    /// The tier in which the model asked for these calls.
+    pub tier: Tier,
 }
 
 /// A call that has been through the gates.
@@ -69,6 +71,7 @@ impl<'a> Pipeline<'a> {
             }
         }
         if let Some(text) = reminder {
+            self.shared.counters.lock().hit(Guard::Repeats);
             recorder.stage(Record::Reminded { text });
             recorder.commit().await?;
         }
@@ -88,6 +91,10 @@ impl<'a> Pipeline<'a> {
             // The id becomes a file's name, so it must be one that we gave to this very thread.
             if matches!(tool.body, Body::Pager) && !args["id"].as_str().is_some_and(|id| context.has_spill(id)) {
                 return Err(Error::new(ErrorCode::InvalidArguments, "No result in this thread was cut under that id."));
+            }
+            if tool.is_costly && self.tier == Tier::Minimal {
+                let message = "The budget is nearly spent, so this tool was not run. Finish with what you have.";
+                return Err(Error::new(ErrorCode::ToolTooCostly, message));
             }
             Ok((tool, tool.breaker.admit(Instant::now().into_std())?))
         });
@@ -112,7 +119,10 @@ impl<'a> Pipeline<'a> {
         let (ms, code) = (elapsed_ms(started), error.as_ref().map(|error| error.code));
         tracing::debug!(thread = &*self.thread.id, tool = call.name, ?code, ms, "a call returned");
 
-        self.redactor.redact(&mut text);
+        let had_secret = self.redactor.redact(&mut text);
+        for guard in [code.and_then(guard_behind), had_secret.then_some(Guard::Secrets)].into_iter().flatten() {
+            self.shared.counters.lock().hit(guard);
+        }
         let (text, spill) = self.shared.spills.cut(text).await;
         (Record::Returned { call_id: call.id, text, code, ms, memo, spill }, error)
     }
@@ -155,4 +165,15 @@ impl<'a> Pipeline<'a> {
             }
         }
     }
+}
+
+fn guard_behind(code: ErrorCode) -> Option<Guard> {
+    Some(match code {
+        ErrorCode::UnknownTool => Guard::AllowList,
+        ErrorCode::InvalidArguments => Guard::Arguments,
+        ErrorCode::ToolTooCostly => Guard::Tier,
+        ErrorCode::CircuitOpen => Guard::Breaker,
+        ErrorCode::ToolTimeout => Guard::Deadline,
+        _ => return None,
+    })
 }

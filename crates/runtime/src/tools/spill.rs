@@ -26,6 +26,7 @@ pub(super) fn pager() -> ToolDefinition {
         description: "Read more of a tool result that was cut. Only for a result that says so.".into(),
         parameters: json!({ "type": "object", "properties": properties, "required": ["id", "offset"] }),
         effect: Effect::Read,
+        costly: None,
         timeout_ms: None,
     }
 }

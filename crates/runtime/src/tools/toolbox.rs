@@ -22,6 +22,7 @@ pub(crate) struct Toolbox {
 
 pub(super) struct Callable {
     pub effect: Effect,
+    pub is_costly: bool,
     pub timeout: Duration,
     pub body: Body,
     pub breaker: Breaker,
@@ -70,10 +71,13 @@ impl Toolbox {
                 return Err(definition.invalid("is defined twice"));
             }
             let validator = definition.validator()?;
-            let ToolDefinition { name, description, parameters, effect, timeout_ms } = definition;
+            let ToolDefinition { name, description, parameters, effect, costly, timeout_ms } = definition;
             let (timeout, breaker) =
                 (millis(timeout_ms.unwrap_or(limits.tool_ms)), Breaker::new(format!("The tool {name}")));
-            toolbox.by_name.insert(name.clone(), Callable { effect, timeout, body, breaker, validator });
+            toolbox.by_name.insert(
+                name.clone(),
+                Callable { effect, is_costly: costly == Some(true), timeout, body, breaker, validator },
+            );
             toolbox.specs.push(ToolSpec { name, description, parameters });
         }
         Ok(toolbox)
@@ -81,6 +85,10 @@ impl Toolbox {
 
     pub fn specs(&self) -> &[ToolSpec] {
         &self.specs
+    }
+
+    pub fn costly_names(&self) -> Vec<&str> {
+        self.specs.iter().map(|spec| spec.name.as_str()).filter(|name| self.by_name[*name].is_costly).collect()
     }
 
     pub(super) fn allow(&self, name: &str) -> Result<&Callable> {

@@ -3,7 +3,7 @@
 mod pick;
 
 use errand_market::{Budget, Found, Language, LeftOut, Money, Offer, Order, Unit};
-use errand_runtime::{Answer, FallbackReason};
+use errand_runtime::{Answer, FallbackReason, Mode};
 pub use pick::{Pick, TotalIs};
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
@@ -40,7 +40,7 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
     }];
     if let Some(Searched { search, found, .. }) = searched {
         let reading = turn.question.readings.iter().find(|reading| reading.search.query == search.query);
-        if let Some(words) = reading.and_then(|reading| reading.ignored.as_ref()).filter(|_| !turn.has_model) {
+        if let Some(words) = reading.and_then(|reading| reading.ignored.as_ref()).filter(|_| turn.mode != Mode::Model) {
             sentences.push(say!(
                 language,
                 "I could not match “{words}”, and searched without it.",
@@ -49,7 +49,8 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
             ));
         }
         sentences.extend(limits(found, language));
-        if reading.is_some_and(|reading| reading.settles_for_silence) && !chosen.is_empty() && !turn.has_model {
+        if reading.is_some_and(|reading| reading.settles_for_silence) && !chosen.is_empty() && turn.mode != Mode::Model
+        {
             sentences.push(say!(
                 language,
                 "These listings do not mention it, which is no promise that they are free of it.",
@@ -65,6 +66,7 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
 pub(crate) fn fallback(turn: &ShopTurn, findings: &Findings, reason: FallbackReason) -> Answer {
     let (language, shortlist) = (turn.question.language, &findings.shortlist()[..]);
     let cause = match reason {
+        FallbackReason::Budget => say!(language, "The budget ran out.", "预算已用完。", "預算已用完。"),
         FallbackReason::StepLimit => {
             say!(language, "I reached the limit on steps.", "已达到步数上限。", "已達步數上限。")
         }
@@ -100,7 +102,7 @@ pub(crate) fn unfounded(language: Language) -> Answer {
     .into()
 }
 
-pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question) -> String {
+pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question, mode: Mode) -> String {
     let request = match is_too_long {
         true => say!(
             language,
@@ -115,7 +117,7 @@ pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question
             "請告訴我要找甚麼貨品，例如「40元以下最便宜的水壺」。"
         ),
     };
-    format!("{request}\n\n{}", no_model(*language))
+    format!("{request}\n\n{}", no_model(mode, *language).unwrap_or_default())
 }
 
 /// It is called the cheapest only if a search by price found nothing lower.
@@ -266,19 +268,28 @@ fn with_footer(sentences: Vec<String>, turn: &ShopTurn, findings: &Findings, sho
             "搜尋的是示範商店，貨品均屬虛構。"
         )
     });
-    let footer = sample.into_iter().chain((!turn.has_model).then(|| no_model(language))).collect();
+    let footer = sample.into_iter().chain(no_model(turn.mode, language)).collect();
     let gap = if language == Language::English { " " } else { "" };
     let paragraphs = [sentences, footer].into_iter().filter(|paragraph: &Vec<_>| !paragraph.is_empty());
     paragraphs.map(|paragraph| paragraph.join(gap)).collect::<Vec<_>>().join("\n\n")
 }
 
-fn no_model(language: Language) -> String {
-    say!(
-        language,
-        "No model was used: rules read your question.",
-        "未使用模型：问题由规则解读。",
-        "未使用模型：問題由規則解讀。"
-    )
+fn no_model(mode: Mode, language: Language) -> Option<String> {
+    match mode {
+        Mode::Model => None,
+        Mode::Rules => Some(say!(
+            language,
+            "No model was used: rules read your question.",
+            "未使用模型：问题由规则解读。",
+            "未使用模型：問題由規則解讀。"
+        )),
+        Mode::RulesForToday => Some(say!(
+            language,
+            "Today's budget is spent, so no model was used: rules read your question.",
+            "今天的预算已用完，因此未使用模型：问题由规则解读。",
+            "今天的預算已用完，因此未使用模型：問題由規則解讀。"
+        )),
+    }
 }
 
 fn list(items: &[String], language: Language) -> String {

@@ -32,7 +32,8 @@ pub(super) fn definition() -> ToolDefinition {
         },
         "sort": { "type": "string", "enum": ["relevance", "price"] },
     });
-    define(NAME, "Find products. Gives each one's cheapest offer, with an id.", properties, "query")
+    let definition = define(NAME, "Find products. Gives each one's cheapest offer, with an id.", properties, "query");
+    ToolDefinition { costly: Some(true), ..definition }
 }
 
 #[derive(Deserialize)]

@@ -42,6 +42,7 @@ fn define(name: &str, description: &str, properties: Value, required: &str) -> T
         description: description.into(),
         parameters,
         effect: Effect::Read,
+        costly: None,
         timeout_ms: None,
     }
 }

@@ -1,0 +1,193 @@
+use std::sync::Arc;
+
+use bytes::{BufMut, Bytes, BytesMut};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::dialect::Dialect;
+use crate::{Api, Message, ToolSpec, chat, messages, responses};
+
+/// A request body that only grows. Each message is serialised once, so a step costs the same however long the
+/// history is, and what was sent is never edited. What may differ between calls comes after the messages.
+#[derive(Clone)]
+pub struct Prompt {
+    dialect: Arc<Dialect>,
+    /// Shared with the request in flight.
+    body: Bytes,
+    /// Where the last message ends.
+    end: usize,
+    opening: u64,
+    /// A hash of the body up to the start of the last reply, and that place.
+    hashed: (u64, usize),
+    ends_with_result: bool,
+}
+
+/// How far a prompt had grown. It is stored with the provider's count of the same request.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// A hash of the model's name, the system prompt and the tools.
+    opening: u64,
+    bytes: usize,
+}
+
+/// The array of messages at the end of a body.
+pub(crate) struct Items(BytesMut);
+
+impl Items {
+    pub fn add(&mut self, item: &impl Serialize) {
+        if !self.0.ends_with(b"[") {
+            self.0.put_u8(b',');
+        }
+        serde_json::to_writer((&mut self.0).writer(), item).expect("a message is plain JSON, written to memory");
+    }
+
+    /// Adds to the array that the last item ends with.
+    pub fn add_inside(&mut self, item: &impl Serialize) {
+        self.0.truncate(self.0.len() - "]}".len());
+        self.add(item);
+        self.0.put_slice(b"]}");
+    }
+}
+
+impl Prompt {
+    pub(crate) fn new(dialect: Arc<Dialect>, system: &str, tools: &[ToolSpec]) -> Self {
+        let opening = match dialect.api {
+            Api::Chat => chat::opening,
+            Api::Responses => responses::opening,
+            Api::Messages => messages::opening,
+        };
+        // Keys keep their order, and each format puts its array of messages last.
+        let body = Bytes::from(opening(&dialect.model, system, tools).to_string());
+        let (end, opening) = (body.len() - "]}".len(), xxh3_64(&body));
+        Self { dialect, body, end, opening, hashed: (0, 0), ends_with_result: false }
+    }
+
+    pub fn push(&mut self, message: Message) {
+        let prefix = self.prefix().filter(|_| matches!(message, Message::Assistant(_)));
+        self.hashed = prefix.map_or(self.hashed, |prefix| (prefix, self.end));
+        let mut items = Items(self.reopen());
+        match self.dialect.api {
+            Api::Chat => chat::write(&mut items, message, &self.dialect),
+            Api::Responses => responses::write(&mut items, message, &self.dialect),
+            Api::Messages => messages::write(&mut items, message, &self.dialect, prefix, self.ends_with_result),
+        }
+        self.ends_with_result = matches!(message, Message::Tool { .. });
+        (self.end, self.body) = (items.0.len(), items.0.freeze());
+    }
+
+    /// The request so far, with its array of messages left open.
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(&self.body[..self.end]).expect("JSON is UTF-8")
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { opening: self.opening, bytes: self.end }
+    }
+
+    /// The most tokens that this request can be billed for. No token is shorter than a byte, so whatever has not been
+    /// `counted` by the provider is taken at a token a byte: any lower guess is one that a stranger's text can beat.
+    pub fn most_tokens(&self, counted: Option<(Mark, u64)>) -> u64 {
+        match counted.filter(|(mark, _)| mark.opening == self.opening && mark.bytes <= self.end) {
+            Some((mark, tokens)) => tokens.saturating_add((self.end - mark.bytes) as u64),
+            None => self.end as u64 + u64::from(self.dialect.profile.hidden_tokens.unwrap_or(0)),
+        }
+    }
+
+    /// Stands for all that has been said, in the format whose signatures are bound to it.
+    pub(crate) fn prefix(&self) -> Option<u64> {
+        let (seed, from) = self.hashed;
+        (self.dialect.api == Api::Messages).then(|| xxh3_64_with_seed(&self.body[from..self.end], seed))
+    }
+
+    /// The whole request, with `fields` after the messages.
+    pub(crate) fn close(&mut self, fields: &Map<String, Value>) -> Bytes {
+        let mut body = self.reopen();
+        body.put_u8(b']');
+        let fields = serde_json::to_vec(fields).expect("a map is plain JSON");
+        if fields != b"{}" {
+            body.put_u8(b',');
+        }
+        body.put_slice(&fields[1..]);
+        self.body = body.freeze();
+        self.body.clone()
+    }
+
+    /// This copies only if a request still holds the bytes.
+    fn reopen(&mut self) -> BytesMut {
+        let mut body = BytesMut::from(std::mem::take(&mut self.body));
+        body.truncate(self.end);
+        body
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Call, Part, Reasoning, Reply};
+
+    fn prompt(api: Api, model: &str, system: &str) -> Prompt {
+        Prompt::new(Arc::new(Dialect { api, model: model.into(), ..Dialect::default() }), system, &[])
+    }
+
+    fn sent(prompt: &mut Prompt) -> String {
+        serde_json::from_slice::<Value>(&prompt.close(&Map::new())).unwrap().to_string()
+    }
+
+    fn thought(prompt: &Prompt) -> Reply {
+        let parts = vec![Part::Opaque(json!({ "signature": "signed" }))];
+        let call = Call { id: "other.provider:0".into(), name: "t".into(), arguments: "{\"a\":".into(), extra: None };
+        let reasoning = Reasoning { parts, prefix: prompt.prefix(), ..prompt.dialect.new_reasoning() };
+        Reply { text: String::new(), reasoning: Some(reasoning), calls: vec![call] }
+    }
+
+    #[test]
+    fn a_request_in_flight_is_a_prefix_of_the_next() {
+        for api in Api::ALL {
+            let mut prompt = prompt(api, "m", "");
+            prompt.push(Message::User("a \"价格\""));
+            let (start, first) = (prompt.as_str().to_owned(), prompt.close(json!({ "x": 1 }).as_object().unwrap()));
+            prompt.push(Message::User("b"));
+            assert_eq!(first, format!("{start}],\"x\":1}}"));
+            assert!(sent(&mut prompt).starts_with(&start));
+        }
+    }
+
+    #[test]
+    fn reasoning_returns_only_to_its_model_and_broken_arguments_to_none() {
+        for api in Api::ALL {
+            let reply = thought(&prompt(api, "m", ""));
+            for model in ["m", "other"] {
+                let mut prompt = prompt(api, model, "");
+                prompt.push(Message::Assistant(&reply));
+                let sent = sent(&mut prompt);
+                assert_eq!(sent.contains("signed"), model == "m", "{sent}");
+                assert!(sent.contains("{}") && sent.contains("other.provider") == (api == Api::Chat), "{sent}");
+            }
+        }
+    }
+
+    #[test]
+    fn bound_thinking_is_left_out_once_anything_before_it_has_changed() {
+        let asked = |system, question| {
+            let mut prompt = prompt(Api::Messages, "m", system);
+            prompt.push(Message::User(question));
+            prompt
+        };
+        let reply = thought(&asked("s", "q"));
+        for (system, question, is_kept) in [("s", "q", true), ("changed", "q", false), ("s", "changed", false)] {
+            let mut prompt = asked(system, question);
+            prompt.push(Message::Assistant(&reply));
+            assert_eq!(sent(&mut prompt).contains("signed"), is_kept);
+        }
+    }
+
+    #[test]
+    fn reasoning_that_led_to_nothing_is_left_out() {
+        let mut prompt = prompt(Api::Responses, "m", "");
+        prompt.push(Message::Assistant(&Reply { calls: Vec::new(), ..thought(&prompt) }));
+        assert!(!sent(&mut prompt).contains("signed"));
+    }
+}

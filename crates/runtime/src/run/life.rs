@@ -1,0 +1,113 @@
+//! A task's life around its loop: waiting for its thread and its slot, and letting go of all that it held.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use errand_guard::Redactor;
+use errand_model::Model;
+use errand_net::{ErrorCode, Result};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use super::ask::stopped;
+use super::{Recorder, Run, catch_panic};
+use crate::admission::{Place, Seat};
+use crate::budget::Purse;
+use crate::context::Context;
+use crate::limits::millis;
+use crate::runtime::Shared;
+use crate::{Scope, Task, TaskResult, Tier};
+
+/// The task's slot, or its place in the queue, and its thread.
+struct Held<'a>(&'a Shared, &'a Arc<Task>);
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.0.roster.lock().release(self.1);
+    }
+}
+
+/// Takes a task from its admission to its `done` event.
+pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, Seat { replaced, places }: Seat) {
+    let held = Held(&shared, &task);
+    if let Some(replaced) = replaced {
+        let _ = replaced.result().await;
+    }
+    let model = shared.model.lock().clone();
+    let redactor = model.as_deref().map(Model::redactor).unwrap_or_default();
+    let mut recorder = Recorder::new(shared.clone(), task.clone(), &redactor);
+    let scope = Scope::default();
+    let work = async {
+        recorder.open().await?;
+        if let Some(places) = places {
+            wait_for_slot(places, &task, &mut recorder).await?;
+        }
+        answer(&shared, &task, model, &scope, &redactor, &mut recorder).await
+    };
+    let outcome = catch_panic(ErrorCode::Internal, work).await;
+    scope.end().await;
+    match &outcome {
+        Err(error) if error.code != ErrorCode::Cancelled => {
+            tracing::warn!(thread = task.thread_id(), code = %error.code, %error, "a task failed");
+        }
+        _ => tracing::info!(thread = task.thread_id(), cancelled = outcome.is_err(), "a task ended"),
+    }
+    // All is free before `done` is heard, so that asking again at once starts a new task.
+    let free = |has_answered| {
+        task.note_end(has_answered);
+        drop(held);
+    };
+    task.settle(recorder.end(outcome, free).await);
+}
+
+async fn wait_for_slot(mut places: UnboundedReceiver<Place>, task: &Task, recorder: &mut Recorder) -> Result<()> {
+    if let Some(first) = places.recv().await {
+        recorder.queue(first).await?;
+    }
+    while let Some(place) = task.cancelled.run_until_cancelled(places.recv()).await.flatten() {
+        recorder.voice.tell_place(place);
+    }
+    if task.cancelled.is_cancelled() { Err(stopped()) } else { Ok(()) }
+}
+
+async fn answer(
+    shared: &Shared,
+    task: &Task,
+    model: Option<Arc<Model>>,
+    scope: &Scope,
+    redactor: &Redactor,
+    recorder: &mut Recorder,
+) -> Result<TaskResult> {
+    let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.with(task.budget));
+    let stop = task.cancelled.child_token();
+    recorder.context = Context::new(model.as_deref(), &shared.system, shared.toolbox.specs());
+    let run = Run {
+        window: model.as_deref().map_or(0, Model::window),
+        stop: &stop,
+        purse: &purse,
+        tier: Tier::Main,
+        has_hinted: false,
+        cost_is_estimate: false,
+        called: BTreeMap::new(),
+        turn: None,
+        shared,
+        task,
+        model,
+        scope,
+        redactor,
+        recorder,
+    };
+    tokio::select! {
+        biased;
+        outcome = run.answer() => outcome,
+        never = stop_at_time_limit(shared, &stop) => match never {},
+    }
+}
+
+async fn stop_at_time_limit(shared: &Shared, stop: &CancellationToken) -> Infallible {
+    sleep(millis(shared.limits.task_ms)).await;
+    stop.cancel();
+    std::future::pending().await
+}
