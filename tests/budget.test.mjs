@@ -262,3 +262,75 @@ test("a bad budget, queue, price or provider is refused by name", async (t) => {
     await assert.rejects(open(t, { model, ...options }), { code: "INVALID_OPTIONS", message: named });
   }
 });
+
+test("calls in flight do not hold the whole day, and one that their share cut short is made again in full", async (t) => {
+  const cut = using({ prompt_tokens: 1, completion_tokens: 1 }, [
+    raw.chunk({ content: "so" }),
+    ...raw.ending("length"),
+  ]);
+  const { model, requests } = await startModel(t, [...Array(3).fill(say(forever)), say("ok"), cut, say("whole")]);
+  const errand = await open(t, {
+    model: { ...model, price: { input: 3, output: 15 }, profile: { maxOutputTokens: 32_000 } },
+    budget: { dayUsd: 1.8 },
+  });
+  const long = await Promise.all([..."abc"].map((query) => errand.submit({ query })));
+  await eventually(() => requests.length === 3);
+  assert.equal((await ask(errand, "short")).result.text, "ok");
+  const squeezed = await errand.submit({ query: "squeezed" });
+  for await (const { type } of squeezed) if (type === "retry") long[0].cancel();
+  assert.deepEqual(
+    [(await squeezed.result()).text, requests[4].max_tokens < 20_000, requests[5].max_tokens],
+    ["whole", true, 32_000],
+  );
+});
+
+test("a request that is too dear to reserve is made cheaper while most of the budget is left", async (t) => {
+  const big = call(...[..."abc"].map((key) => ["read", { key }]));
+  const { model, requests } = await startModel(t, ({ messages }) =>
+    messages.at(-1).content === "read" ? big : say("ok"),
+  );
+  const options = {
+    model: { ...model, price: { input: 10, output: 50 } },
+    tools: [define("read", () => "x".repeat(15_000))],
+  };
+  const errand = await open(t, options);
+  const pruned = await ask(errand, "read");
+  assert.deepEqual([pruned.result.text, pruned.ofType("compacted").length, requests.length], ["ok", 1, 2]);
+
+  const paste = JSON.stringify(Array(7000).fill("a"));
+  assert.equal((await ask(errand, paste, { threadId: "t" })).result.reason, "budget");
+  assert.equal((await ask(errand, "hi", { threadId: "t" })).result.text, "ok");
+
+  const lite = { name: "small", price: { input: 0.1, output: 1 } };
+  const thrifty = await open(t, { model: { ...options.model, lite, profile: { body: { temperature: 0 } } } });
+  assert.deepEqual(
+    [(await ask(thrifty, paste)).result.tier, requests.at(-1).model, requests.at(-1).temperature],
+    ["lite", "small", 0],
+  );
+});
+
+test("a local proxy that reports costs is under the day's budget, after a restart too", async (t) => {
+  const { model, requests } = await startModel(t, () => using({ prompt_tokens: 1, cost: 0.3 }, say("ok")));
+  const dataDir = folderWith({ model, budget: { dayUsd: 0.5 } });
+  for (let round = 0; round < 4; round++) await cli(dataDir, ["ask", "a kettle"]);
+  assert.equal(requests.length, 2);
+});
+
+test("the tier follows what another process has spent of the day meanwhile", async (t) => {
+  const { model } = await startModel(t, [
+    costing(0.3, call(["wait", { key: "k" }])),
+    costing(0.65, say("ok")),
+    say("ok"),
+  ]);
+  const options = { dataDir: newFolder(), model: { ...model, price }, budget: { taskUsd: 1, dayUsd: 1 } };
+  const other = await open(t, options);
+  const errand = await open(t, {
+    ...options,
+    tools: [define("wait", async () => (await ask(other, "q")).result.text)],
+  });
+  assert.equal((await ask(errand, "q")).result.tier, "minimal");
+  await assert.rejects(
+    errand.submit({ query: "q", budget: { taskUsd: Number.NaN } }),
+    /budget.taskUsd.*"NaN", expected a number$/,
+  );
+});

@@ -240,7 +240,7 @@ async function slope(t, settings, refuses = () => false) {
   await run();
   const last = () => {
     const fields = Object.entries(JSON.parse(requests.at(-1).text));
-    const { session_id, prompt_cache_key, ...own } = Object.fromEntries(
+    const { session_id, prompt_cache_key, cache_control, ...own } = Object.fromEntries(
       fields.slice(fields.findIndex(([name]) => ["messages", "input"].includes(name)) + 1),
     );
     return own;
@@ -263,11 +263,7 @@ test("each preset turns reasoning down, and limits output, in its provider's own
     ["deepseek", "deepseek-v4-pro", { thinking: { type: "disabled" }, ...limit }],
     ["qwen", "qwen3.7-max", { enable_thinking: false, parallel_tool_calls: true, max_completion_tokens: 390 }],
     ["qwen", "qwq-plus", { enable_thinking: true, parallel_tool_calls: true, thinking_budget: 200, max_tokens: 200 }],
-    [
-      "openrouter",
-      "anthropic/claude-haiku-5-5",
-      { cache_control: { type: "ephemeral" }, reasoning: { effort: "none" }, ...limit },
-    ],
+    ["openrouter", "anthropic/claude-haiku-5-5", { reasoning: { effort: "none" }, ...limit }],
     ["ollama", "gpt-oss:20b", { reasoning_effort: "low", ...limit }],
     [
       "LM Studio",
@@ -281,6 +277,7 @@ test("each preset turns reasoning down, and limits output, in its provider's own
     const { requests, last } = await slope(t, { provider, name, ...more });
     assert.deepEqual(last(), expected, `${provider} ${name}`);
     assert.ok(requests.length === 2 && onlyGrows(requests));
+    assert.equal("cache_control" in requests[1], name.includes("claude") || more?.api === "messages");
   }
 });
 

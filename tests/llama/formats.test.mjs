@@ -59,7 +59,7 @@ for (const api of ["chat", "responses", "messages"]) {
   test(`${api}: a tool loop, a restart and each change of tier leave the prefix as it was`, async (t) => {
     const { requests, baseUrl } = await startRecorder(t);
     const options = (price, dataDir, enable_thinking = false) => {
-      const profile = { body: { chat_template_kwargs: { enable_thinking } } };
+      const profile = { maxOutputTokens: 1000, body: { chat_template_kwargs: { enable_thinking } } };
       return {
         dataDir,
         system,
@@ -70,10 +70,11 @@ for (const api of ["chat", "responses", "messages"]) {
     };
     const question = "How many kettles do we have?";
     // At a temperature of 0 the first reply is the same each time, so its length says which budget leads to which tier.
-    const trial = await ask(await open(t, options(undefined, newFolder(), true)), question);
+    const trial = await ask(
+      await open(t, { ...options(undefined, newFolder(), true), limits: { steps: 1 } }),
+      question,
+    );
     const firstTokens = trial.ofType("step")[0].usage.outputTokens;
-    assert.match(trial.result.text, /731/);
-    assert.ok(onlyGrows(requests));
 
     for (const [tier, share] of [
       ["lite", 0.6],

@@ -103,6 +103,9 @@ pub(crate) fn save_model(data_dir: &Path, mut model: Option<ModelSettings>) -> R
 
 /// Reads a host's JSON. An error names the field at fault.
 pub fn from_json<T: DeserializeOwned>(json: &str, code: ErrorCode) -> Result<T> {
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json))
-        .map_err(|error| Error::new(code, error.to_string()))
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
+        let place = format!(" at line 1 column {}", error.inner().column());
+        let message = error.to_string().replace(&place, "").replace("expected struct ", "expected an object: ");
+        Error::new(code, message.replace("expected f64", "expected a number").replace("u32", "whole number"))
+    })
 }

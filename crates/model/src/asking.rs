@@ -40,7 +40,7 @@ impl Dialect {
 
     pub fn fields(&self, asking: Asking, low_reasoning: Option<&Map<String, Value>>) -> Map<String, Value> {
         let profile = &self.profile;
-        let mut fields: Map<_, _> = profile.body.iter().chain(low_reasoning).cloned().flatten().collect();
+        let mut fields: Map<_, _> = profile.body.iter().chain(low_reasoning).flat_map(Map::clone).collect();
         fields.retain(|_, value| !value.is_null());
         if let Some(field) = &profile.thread_field {
             // A host's thread id may name a person, so the provider gets only its hash.

@@ -1,4 +1,4 @@
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
@@ -35,7 +35,6 @@ pub struct Model {
     /// Built on first use, since it may load the system's TLS roots.
     client: OnceLock<Result<Client>>,
     tariff: OnceCell<Tariff>,
-    has_charged: AtomicBool,
     /// The first of the profile's low reasoning settings that the provider has not refused.
     lowest: AtomicUsize,
     /// The model that the user named for the cheaper tiers.
@@ -55,7 +54,6 @@ impl Model {
             http: http.clone(),
             client: OnceLock::new(),
             tariff: OnceCell::new(),
-            has_charged: AtomicBool::new(false),
             lowest: AtomicUsize::new(0),
             settings,
             endpoint,
@@ -89,9 +87,9 @@ impl Model {
         self.tariff.get_or_init(|| Tariff::find(*price, name, &self.endpoint, self.preset)).await
     }
 
-    /// Whether the provider has reported a cost, as a proxy on this computer may for a model that we took for free.
-    pub fn has_charged(&self) -> bool {
-        self.has_charged.load(Ordering::Relaxed)
+    /// Its name and where it is.
+    pub fn identity(&self) -> String {
+        format!("{} {}", self.endpoint.origin().ascii_serialization(), self.settings.name)
     }
 
     pub fn prompt(&self, system: &str, tools: &[ToolSpec]) -> Prompt {
@@ -108,17 +106,11 @@ impl Model {
     ) -> Result<()> {
         let key = self.key.as_ref().map(KeyRef::resolve).transpose()?;
         let key = key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
-        // From here on, a call that is dropped or stalls may be one that the provider is working on.
-        draft.is_billable = true;
-        let outcome = match timeout(asking.idle, self.send(prompt, asking, key)).await {
+        let outcome = match timeout(asking.idle, self.send(prompt, asking, key, &mut draft.is_billable)).await {
             Ok(Ok(response)) => self.receive(response, prompt, asking, draft, on_text).await,
-            Ok(Err(refusal)) => {
-                draft.is_billable = false;
-                Err(refusal)
-            }
+            Ok(Err(refusal)) => Err(refusal),
             Err(_) => Err(stalled(asking.idle)),
         };
-        self.has_charged.fetch_or(draft.cost.is_some_and(|cost| !cost.is_zero()), Ordering::Relaxed);
         outcome.map_err(|mut error| {
             // Providers quote a refused key back.
             let redactor = Redactor::new(key);
@@ -131,18 +123,24 @@ impl Model {
 
     /// No list says which reasoning settings each model takes, so a refused one gives way to the next, and the last to
     /// none. A refusal costs nothing.
-    async fn send(&self, prompt: &mut Prompt, asking: Asking<'_>, key: Option<&str>) -> Result<Response> {
+    async fn send(
+        &self,
+        prompt: &mut Prompt,
+        asking: Asking<'_>,
+        key: Option<&str>,
+        is_billable: &mut bool,
+    ) -> Result<Response> {
         let lows = self.dialect.profile.low_reasoning.as_deref().filter(|_| asking.is_thrifty).unwrap_or_default();
         let mut rung = self.lowest.load(Ordering::Relaxed);
         loop {
-            match self.post(prompt.close(&self.dialect.fields(asking, lows.get(rung))), key).await {
+            match self.post(prompt.close(&self.dialect.fields(asking, lows.get(rung))), key, is_billable).await {
                 Err(error) if error.code == ErrorCode::BadRequest && rung < lows.len() => rung += 1,
                 sent => return sent.inspect(|_| _ = self.lowest.fetch_max(rung, Ordering::Relaxed)),
             }
         }
     }
 
-    async fn post(&self, body: Bytes, key: Option<&str>) -> Result<Response> {
+    async fn post(&self, body: Bytes, key: Option<&str>, is_billable: &mut bool) -> Result<Response> {
         let client = self.client.get_or_init(|| self.http.client_for(&self.endpoint)).as_ref().map_err(Clone::clone)?;
         let post = || {
             let request = client.post(self.endpoint.clone()).body(body.clone());
@@ -157,11 +155,14 @@ impl Model {
             }
             .send()
         };
+        // A request that is dropped, stalls or is hung up on may be one that the provider is working on.
+        *is_billable = true;
         let sent = match post().await {
             // A server may close a kept connection just as we use it again. llama-server does so after each stream.
             Err(error) if error.is_request() && !error.is_connect() => post().await,
             sent => sent,
         };
+        *is_billable = !sent.as_ref().is_err_and(|error| error.is_connect() || error.is_builder());
         let response = sent.map_err(|error| match error.is_builder() {
             true => Error::new(ErrorCode::Auth, "The key holds a character that cannot be sent, such as a line break."),
             false => transport_error(&self.endpoint, error),
@@ -170,6 +171,7 @@ impl Model {
         if response.status().is_success() && !is_a(b"application/json") && !is_a(b"text/html") {
             return Ok(response);
         }
+        *is_billable = response.status().is_success();
         Err(refusal(response).await)
     }
 

@@ -77,7 +77,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    fn over(self, base: Self) -> Self {
+    pub(crate) fn over(self, base: Self) -> Self {
         Self {
             body: [base.body, self.body]
                 .into_iter()

@@ -11,7 +11,8 @@ use crate::preset::Preset;
 use crate::{Api, Price, Profile};
 
 /// Fields that carry the conversation, and so cannot be set through a profile.
-const OUR_FIELDS: [&str; 8] = ["model", "stream", "stream_options", "store", "tools", "messages", "input", "system"];
+const OUR_FIELDS: [&str; 9] =
+    ["model", "stream", "stream_options", "store", "tools", "messages", "input", "system", "instructions"];
 
 /// A model, named by its `provider`, its `baseUrl` or both.
 #[skip_serializing_none]
@@ -33,7 +34,7 @@ pub struct ModelSettings {
     pub price: Option<Price>,
     /// The model's context window. Compaction starts at 80% of it. Default 128,000.
     pub context_tokens: Option<NonZeroU32>,
-    /// A cheaper model at the same address, used from the lite tier on.
+    /// A cheaper model at the same address, used from the lite tier on. It inherits `profile` and `contextTokens`.
     pub lite: Option<LiteModel>,
     /// Overrides the preset.
     pub profile: Option<Profile>,
@@ -67,7 +68,15 @@ impl ModelSettings {
 
     pub(crate) fn of_lite_model(&self) -> Option<Self> {
         let LiteModel { name, price, context_tokens, profile } = self.lite.clone()?;
-        Some(Self { name, price, context_tokens, profile, lite: None, ..self.clone() })
+        let profile = Some(profile.unwrap_or_default().over(self.profile.clone().unwrap_or_default()));
+        Some(Self {
+            name,
+            price,
+            context_tokens: context_tokens.or(self.context_tokens),
+            profile,
+            lite: None,
+            ..self.clone()
+        })
     }
 
     pub(crate) fn resolve(&self) -> Result<Resolved> {
@@ -92,8 +101,9 @@ impl ModelSettings {
         let at_home = named.filter(|preset| preset.base_url.origin() == endpoint.origin());
         let key = self.api_key.clone().or_else(|| Some(KeyRef::Env { env: at_home?.key_env.clone()? }));
         let profile = Profile::layered(api, preset, &self.name, self.profile.clone());
-        let mut added = profile.body.iter().chain(profile.low_reasoning.iter().flatten()).flat_map(|it| it.keys());
-        if let Some(field) = added.find(|field| OUR_FIELDS.contains(&field.as_str())) {
+        let added = profile.body.iter().chain(profile.low_reasoning.iter().flatten()).flat_map(|it| it.keys());
+        let named = [&profile.limit_field, &profile.thinking_limit_field, &profile.thread_field].into_iter().flatten();
+        if let Some(field) = added.chain(named).find(|field| OUR_FIELDS.contains(&field.as_str())) {
             return Err(invalid(&format!("A model's profile cannot set the request's {field:?}.")));
         }
         Ok(Resolved { endpoint, api, preset, key, profile })

@@ -76,7 +76,9 @@ pub(crate) async fn read(
         }
     }
     reader.finish(draft, dialect);
-    draft.pending_bytes = 0;
+    if draft.is_done {
+        draft.pending_bytes = 0;
+    }
     if draft.reply.text.len() > shown {
         on_text(&draft.reply.text[shown..]);
     }

@@ -159,9 +159,12 @@ async function notify(listener: Listener, event: Event): Promise<void> {
   }
 }
 
-/** Half an emoji, as `slice` leaves it, is not text that Rust can hold. */
+/** Half an emoji, as `slice` leaves it, is not text that Rust can hold. `NaN` as `null` would read as left out. */
 function toJson(value: unknown): string {
-  return JSON.stringify(value, (_key, part) => (typeof part === "string" ? part.toWellFormed() : part));
+  return JSON.stringify(value, (_key, part) => {
+    if (typeof part === "number" && !Number.isFinite(part)) return String(part);
+    return typeof part === "string" ? part.toWellFormed() : part;
+  });
 }
 
 function take<Value>(map: Map<number, Value>, key: number): Value | undefined {

@@ -284,7 +284,7 @@ price?: Price,
  */
 contextTokens?: number,
 /**
- * A cheaper model at the same address, used from the lite tier on.
+ * A cheaper model at the same address, used from the lite tier on. It inherits `profile` and `contextTokens`.
  */
 lite?: LiteModel,
 /**

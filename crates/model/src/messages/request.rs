@@ -8,11 +8,11 @@ use crate::dialect::{Dialect, Piece, pieces, strict_id};
 use crate::prompt::Items;
 use crate::{Message, ToolSpec};
 
-/// The top-level marker caches each request for the next one, with no marker to move in the messages. The other lets
-/// all threads share the tools and the system prompt.
+/// This marker lets all threads share the tools and the system prompt. The preset adds a top-level one, which caches
+/// each request for the next with no marker to move in the messages.
 pub(crate) fn opening(model: &str, system: &str, tools: &[ToolSpec]) -> Value {
     let cached = json!({ "type": "ephemeral" });
-    let mut request = json!({ "model": model, "stream": true, "cache_control": cached });
+    let mut request = json!({ "model": model, "stream": true });
     let tool = |ToolSpec { name, description, parameters }: &ToolSpec| {
         let mut tool = json!({ "name": name, "description": description, "input_schema": parameters });
         tool["input_schema"]["type"] = "object".into();

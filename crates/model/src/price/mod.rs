@@ -74,7 +74,8 @@ impl Tariff {
         }
         let is_local = is_loopback(endpoint);
         // A loopback address may be a proxy for a hosted model, unless it is known to be the user's own server.
-        let may_be_hosted = !is_local || preset.map_or_else(|| table::may_know(name), |it| it.key_env.is_some());
+        let may_be_hosted = !is_local
+            || preset.map_or_else(|| table::may_know(name) && !table::names_weights(name), |it| it.key_env.is_some());
         let provider = preset.and_then(|preset| preset.prices.as_deref());
         if may_be_hosted && let Some(listed) = Listed::find(name, provider, endpoint).await {
             return Self(Basis::Table(listed));
@@ -154,6 +155,8 @@ mod tests {
             ("made-up", remote, Some("openai"), CostSource::Default),
             ("gpt-5", remote, None, CostSource::Table),
             ("gpt-5", local, None, CostSource::Table),
+            ("gpt-oss-20b", local, None, CostSource::Free),
+            ("deepseek-r1:latest", local, None, CostSource::Free),
             ("deepseek-v4-flash", local, Some("ollama"), CostSource::Free),
         ];
         for (name, address, provider, source) in cases {

@@ -43,6 +43,14 @@ pub(super) fn may_know(model: &str) -> bool {
     FAMILIES.iter().any(|family| model.contains(family))
 }
 
+/// A file, a tag or a count of parameters, as in `deepseek-r1:8b`, is how people name weights that they run themselves.
+pub(super) fn names_weights(model: &str) -> bool {
+    let model = model.to_lowercase();
+    let is_size =
+        |word: &str| word.strip_suffix('b').is_some_and(|count| count.ends_with(|c: char| c.is_ascii_digit()));
+    model.contains(':') || model.contains("gguf") || model.split(['-', '_', '.', '/']).any(is_size)
+}
+
 /// A model that the table has.
 pub(super) struct Listed {
     name: String,

@@ -7,8 +7,8 @@ mod rules;
 use errand_model::Usd;
 pub(crate) use ledger::{Ledger, today};
 pub(crate) use purse::{Hold, Purse};
-pub(crate) use rules::Cap;
 pub use rules::Tier;
+pub(crate) use rules::{Cap, Want};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use errand_model::{Quote, Usd};
+use errand_model::Usd;
 use errand_net::Result;
 use parking_lot::Mutex;
 use tokio::time::timeout;
 
-use super::rules::{Cap, Grant, Pot, Standing};
+use super::rules::{Cap, Grant, Pot, Standing, Want};
 use super::{Budget, Ledger, today};
 use crate::journal::AccountKey;
 
@@ -48,12 +48,12 @@ impl<'a> Purse<'a> {
     }
 
     /// Sets aside the worst case of a call, on disk. It waits while other calls hold the money.
-    pub async fn reserve(&'a self, quote: Quote, most_tokens: u64) -> Result<Result<Hold<'a>, Cap>> {
+    pub async fn reserve(&'a self, want: Want) -> Result<Result<Hold<'a>, Cap>> {
         loop {
             let (account, released) = (self.account(), self.ledger.released.notified());
             let (grant, posted) = self.ledger.with(&account, |day| {
                 let mut task = self.pot.lock();
-                let grant = Standing { task: *task, day: day.under(self.day_cap) }.grant(quote, most_tokens);
+                let grant = Standing { task: *task, day: day.under(self.day_cap) }.grant(want);
                 if let Grant::Go { worst, .. } = grant {
                     task.held += worst;
                     day.ours.held += worst;
@@ -112,6 +112,7 @@ impl Drop for Hold<'_> {
 
 #[cfg(test)]
 mod tests {
+    use errand_model::Quote;
     use futures_util::future::join_all;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -125,7 +126,13 @@ mod tests {
     async fn make_calls(purse: &Purse<'_>, calls: &[Call], token_price: u64) {
         for &(input, input_percent, output_percent, pauses) in calls {
             let quote = Quote { input: Usd::from_picos(input), output_token: Usd::from_picos(token_price) };
-            let Ok(hold) = purse.reserve(quote, 200).await.unwrap() else { return };
+            let Ok(hold) = purse
+                .reserve(Want { quote, most_tokens: 1 << (4 + 4 * pauses), insists: input % 3 == 0 })
+                .await
+                .unwrap()
+            else {
+                return;
+            };
             for _ in 0..pauses {
                 tokio::task::yield_now().await;
             }
@@ -144,7 +151,7 @@ mod tests {
                 prop::collection::vec(prop::collection::vec((0..900u64, 0..150u64, 0..150u64, 0..4u8), 1..6), 1..4),
                 1..7,
             ),
-            (task_cap, day_cap, token_price) in (0..6000u64, 0..15_000u64, 0..12u64),
+            (task_cap, day_cap, token_price) in (0..20_000u64, 0..40_000u64, 0..6u64),
         ) {
             let folder = tempfile::tempdir().unwrap();
             let budget = Budget { task_usd: Usd::from_picos(task_cap), day_usd: Usd::from_picos(day_cap) };

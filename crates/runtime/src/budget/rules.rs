@@ -7,6 +7,9 @@ use ts_rs::TS;
 /// OpenAI refuses a lower limit, and no reply would fit in one.
 const FEWEST_TOKENS: u64 = 16;
 
+/// A call waits for other calls' money only if what is free would pay for a shorter reply than this.
+const ROOMY_TOKENS: u64 = 2048;
+
 /// How thrifty a task is, by the share of its budget that is left. It only goes down.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -53,6 +56,15 @@ pub(crate) struct Standing {
     pub(super) day: Pot,
 }
 
+/// A call to be paid for.
+#[derive(Clone, Copy)]
+pub(crate) struct Want {
+    pub quote: Quote,
+    pub most_tokens: u64,
+    /// Whether to wait for all that the budget allows, since less has proved too little.
+    pub insists: bool,
+}
+
 #[derive(Debug, PartialEq)]
 pub(super) enum Grant {
     Go {
@@ -70,7 +82,7 @@ impl Standing {
     }
 
     pub fn nearer_cap(self) -> Cap {
-        if self.day.left() < self.task.left() { Cap::Day } else { Cap::Task }
+        if self.day.left() <= self.task.left() { Cap::Day } else { Cap::Task }
     }
 
     /// By settled spend, against the smaller of the task's budget and what the day has had for it.
@@ -84,17 +96,19 @@ impl Standing {
         }
     }
 
-    /// For a call whose reply may have up to `most_tokens`.
-    pub(super) fn grant(self, quote: Quote, most_tokens: u64) -> Grant {
-        let output_tokens = (self.remaining() - quote.input).buys(quote.output_token).min(most_tokens);
-        let worst = quote.input + quote.output_token.times(output_tokens);
-        if worst > self.remaining() || output_tokens < FEWEST_TOKENS.min(most_tokens) {
-            Grant::Short(self.nearer_cap())
-        } else if worst > self.task.free().min(self.day.free()) {
-            Grant::Wait
-        } else {
-            Grant::Go { worst, output_tokens }
+    pub(super) fn grant(self, Want { quote, most_tokens, insists }: Want) -> Grant {
+        let tokens_for = |money: Usd| (money - quote.input).buys(quote.output_token).min(most_tokens);
+        let allowed = tokens_for(self.remaining());
+        if quote.input > self.remaining() || allowed < FEWEST_TOKENS.min(most_tokens) {
+            return Grant::Short(self.nearer_cap());
         }
+        // Beside other calls it takes at most half of what is free, so that a few long tasks cannot hold the whole day.
+        let free = self.task.free().min(self.day.free());
+        let share = tokens_for(self.task.free().min(Usd::from_picos(self.day.free().picos() / 2)));
+        let is_alone = self.day.held.is_zero();
+        let output_tokens = if insists || is_alone { allowed } else { share.max(ROOMY_TOKENS).min(allowed) };
+        let worst = quote.input + quote.output_token.times(output_tokens);
+        if worst > free { Grant::Wait } else { Grant::Go { worst, output_tokens } }
     }
 }
 

@@ -32,9 +32,13 @@ impl<'a> Pruned<'a> {
     pub fn cut_point(&self, keep: usize) -> usize {
         let mut rest: usize = self.sizes.iter().sum();
         let mut open_calls = 0usize;
+        let is_question = |record: &Record| matches!(record, Record::Asked { .. });
+        let last_turn = self.records.iter().rposition(is_question).unwrap_or(0);
         for (position, record) in self.records.iter().enumerate() {
-            let is_edge = open_calls == 0 && matches!(record, Record::Asked { .. } | Record::Replied { .. });
-            let is_last_question = is_edge && self.sizes[position] == rest && matches!(record, Record::Asked { .. });
+            // A cut inside an earlier turn would keep that turn's question, which may be the very thing that is too long.
+            let is_step = position > last_turn && matches!(record, Record::Replied { .. });
+            let is_edge = open_calls == 0 && (is_question(record) || is_step);
+            let is_last_question = is_edge && self.sizes[position] == rest && is_question(record);
             if is_edge && position >= self.plan.from && (rest <= keep || is_last_question) {
                 return position;
             }

@@ -95,6 +95,10 @@ impl Context {
         }
     }
 
+    pub fn history_tokens(&self) -> usize {
+        self.history.tokens
+    }
+
     /// The most that the next request can be billed for.
     pub fn most_tokens(&self) -> u64 {
         self.history.prompt.as_ref().map_or(0, |prompt| prompt.most_tokens(self.billed))
@@ -125,10 +129,9 @@ impl Context {
         match record {
             Record::Replied { reply, step } => {
                 self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
-                if let Some(Step { usage: Some(usage), sent: Some(mark), estimated: false, .. }) = step {
-                    self.billed = Some((*mark, usage.input_tokens));
-                }
+                self.billed = step.and_then(Step::count).or(self.billed);
             }
+            Record::Charged(step) => self.billed = step.count().or(self.billed),
             Record::Compacted { .. } => self.billed = None,
             Record::Returned { spill, .. } => self.spill_ids.extend(spill.clone()),
             _ => {}

@@ -86,12 +86,17 @@ pub(crate) struct Step {
     /// Whether `usage` is our estimate, and not the provider's count.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub estimated: bool,
-    /// The request that `usage` is for, if it had to be paid for.
+    /// The request of the thread that `usage` is for, if it had to be paid for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<Mark>,
 }
 
 impl Step {
+    /// The provider's own count of the request.
+    pub fn count(self) -> Option<(Mark, u64)> {
+        self.sent.zip(self.usage.filter(|_| !self.estimated).map(|usage| usage.input_tokens))
+    }
+
     fn event(&self) -> EventKind {
         let Self { usage, ms, cost_usd, cost_source, estimated, .. } = *self;
         EventKind::Step { usage, ms, cost_usd, cost_source, estimated }

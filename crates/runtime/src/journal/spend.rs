@@ -34,6 +34,15 @@ impl Journal {
         self.write(Change::Spend(key, ours), Durability::Committed)
     }
 
+    pub fn note_charging(&self, model: String) -> impl Future<Output = Result<()>> + use<> {
+        self.write(Change::ChargingModel(model), Durability::Committed)
+    }
+
+    pub async fn has_charged(&self, model: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM charging_models WHERE model = ?";
+        self.database.quick(|connection| connection.prepare_cached(query)?.exists([model])).await
+    }
+
     pub async fn others_balance(&self, key: &AccountKey) -> Result<Balance> {
         let read = |connection: &mut Connection| {
             let (day, user) = (key.day.to_string(), key.user.as_deref().unwrap_or_default());

@@ -46,13 +46,14 @@ pub(crate) enum Durability {
 pub(super) enum Change {
     Rows(ThreadKey, Vec<Row>),
     Spend(AccountKey, Balance),
+    ChargingModel(String),
 }
 
 impl Change {
     fn bytes(&self) -> usize {
         match self {
             Self::Rows(_, rows) => rows.iter().map(|row| row.body.len()).sum(),
-            Self::Spend(..) => 0,
+            _ => 0,
         }
     }
 }
@@ -99,6 +100,9 @@ fn commit(connection: &mut Connection, owner: &str, group: &[Append], wait: Dura
     let written = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
         let written = group.iter().map(|append| match &append.change {
             Change::Rows(thread, rows) => insert(&transaction, owner, thread, rows),
+            Change::ChargingModel(model) => {
+                transaction.execute("INSERT OR IGNORE INTO charging_models VALUES (?)", [model]).map(|_| true)
+            }
             Change::Spend(account, ours) => spend::write(&transaction, owner, account, *ours).map(|()| true),
         });
         let written = written.collect::<rusqlite::Result<_>>()?;

@@ -1,5 +1,7 @@
 //! One call to the model, with its retries. Each attempt is paid for.
 
+use std::time::Duration;
+
 use errand_model::{Asking, Draft, Model, Prompt, Reply};
 use errand_net::{Error, ErrorCode, retry_wait};
 use tokio::time::{Instant, sleep};
@@ -9,18 +11,34 @@ use crate::Tier;
 use crate::journal::{Record, Step};
 use crate::limits::millis;
 
+enum Attempt {
+    Answered(Box<Reply>, Step),
+    Failed(Error),
+    /// Cut off by a limit that the budget had set.
+    Rationed(Error),
+}
+
 impl Run<'_> {
     /// Sends the thread and streams the reply. Given an `aside`, it sends that, and the user sees none of the reply.
     pub(super) async fn ask(&mut self, model: &Model, mut aside: Option<&mut Prompt>) -> Result<(Reply, Step), Halt> {
         let permit = model.breaker.admit(Instant::now().into_std())?;
-        let mut attempt = 0;
+        let (mut attempt, mut was_cut) = (0, false);
         let outcome = loop {
-            let error = match self.attempt(model, aside.as_deref_mut()).await? {
-                Ok(answered) => break Ok(answered),
-                Err(error) => error,
-            };
             attempt += 1;
-            let Some(wait) = retry_wait(&error, attempt) else { break Err(error) };
+            let (error, wait) = match self.attempt(model, aside.as_deref_mut(), was_cut).await? {
+                Attempt::Answered(reply, step) => break Ok((*reply, step)),
+                Attempt::Failed(error) => match retry_wait(&error, attempt) {
+                    Some(wait) => (error, wait),
+                    None => break Err(error),
+                },
+                Attempt::Rationed(_) if was_cut => return Err(Halt::Unpaid(self.purse.standing().nearer_cap())),
+                // Money may have been free since: other calls had held it, or this one's input cost less than its bound.
+                Attempt::Rationed(error) => {
+                    was_cut = true;
+                    self.follow_tier(model).await?;
+                    (error, Duration::ZERO)
+                }
+            };
             tracing::warn!(thread = self.task.thread_id(), attempt, code = %error.code, %error, "retrying the model");
             self.recorder.stage(Record::Retried { attempt, error, wait_ms: wait.as_millis() as u64 });
             self.recorder.commit().await?;
@@ -30,18 +48,8 @@ impl Run<'_> {
         Ok(outcome?)
     }
 
-    /// The inner error is the model's own.
-    async fn attempt(
-        &mut self,
-        model: &Model,
-        aside: Option<&mut Prompt>,
-    ) -> Result<Result<(Reply, Step), Error>, Halt> {
-        self.follow_tier(model).await?;
-        if aside.is_none() {
-            self.hint_to_wrap_up();
-        }
-        self.recorder.commit().await?;
-        let payment = self.reserve(model, aside.as_deref()).await?;
+    async fn attempt(&mut self, model: &Model, aside: Option<&mut Prompt>, insists: bool) -> Result<Attempt, Halt> {
+        let payment = self.prepare_to_pay(model, aside.as_deref(), insists).await?;
         let asking = Asking {
             output_tokens: payment.hold.as_ref().map(|hold| hold.output_tokens),
             is_thrifty: self.tier >= Tier::Lite,
@@ -50,22 +58,22 @@ impl Run<'_> {
         };
         let (Recorder { context, voice, .. }, is_heard) = (&mut *self.recorder, aside.is_none());
         let prompt = aside.or(context.prompt()).expect("a task with a model has a prompt");
-        let sent = payment.hold.as_ref().map(|_| prompt.mark());
+        let sent = (is_heard && payment.hold.is_some()).then(|| prompt.mark());
         let (mut draft, started) = (Draft::default(), Instant::now());
         let completion = model.complete(prompt, asking, &mut draft, |text| _ = is_heard.then(|| voice.say(text)));
         let outcome = self.stop.run_until_cancelled(completion).await;
 
-        let is_out_of_money = payment.is_rationed && draft.hit_token_limit();
+        let is_rationed = payment.is_rationed && draft.hit_token_limit();
         let step = Step { ms: elapsed_ms(started), sent, ..self.settle(model, payment, &draft).await };
         if let Some(Ok(())) = outcome {
-            return Ok(Ok((draft.reply, step)));
+            return Ok(Attempt::Answered(draft.reply.into(), step));
         }
         if !step.cost_usd.is_zero() {
             self.recorder.stage(Record::Charged(step));
         }
         match outcome {
-            Some(Err(_)) if is_out_of_money => Err(Halt::Unpaid(self.purse.standing().nearer_cap())),
-            Some(Err(error)) => Ok(Err(error)),
+            Some(Err(error)) if is_rationed => Ok(Attempt::Rationed(error)),
+            Some(Err(error)) => Ok(Attempt::Failed(error)),
             _ => Err(stopped().into()),
         }
     }

@@ -61,6 +61,14 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Aims for a request whose worst case is half of what is left. Says whether anything was shortened.
+    pub(super) async fn compact_to_afford(&mut self, model: &Model) -> Result<bool, Halt> {
+        let context = &self.recorder.context;
+        let worst = model.tariff().await.quote(context.most_tokens(), SystemTime::now()).input;
+        let share = self.purse.standing().remaining().dollars() / 2.0 / worst.dollars();
+        Ok(share < 1.0 && self.compact(model, Some((context.history_tokens() as f64 * share) as usize)).await?)
+    }
+
     /// `room` is how much history the budget has room for, if that is the reason. Says whether anything was shortened.
     async fn compact(&mut self, model: &Model, room: Option<usize>) -> Result<bool, Halt> {
         let tokens_before = self.recorder.context.tokens();

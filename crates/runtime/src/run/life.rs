@@ -89,6 +89,7 @@ async fn answer(
         purse: &purse,
         tier: Tier::Main,
         has_hinted: false,
+        charges: None,
         cost_is_estimate: false,
         called: BTreeMap::new(),
         turn: None,

@@ -40,6 +40,8 @@ struct Run<'a> {
     purse: &'a Purse<'a>,
     tier: Tier,
     has_hinted: bool,
+    /// Whether a model that has no price has ever reported a cost, once that has been looked up.
+    charges: Option<bool>,
     cost_is_estimate: bool,
     /// How often each tool has been called.
     called: BTreeMap<String, u32>,
@@ -132,8 +134,20 @@ impl Run<'_> {
         if is_first {
             self.compact_costly_history(&model).await?;
         }
-        self.change_to_lite_model().await?;
-        self.ask_within_window(&in_use(self)).await
+        let mut has_shrunk = false;
+        loop {
+            self.change_to_lite_model().await?;
+            let model = in_use(self);
+            let outcome = self.ask_within_window(&model).await;
+            // With most of its budget unspent, a request that is too dear to reserve is made cheaper, not given up.
+            if !matches!(outcome, Err(Halt::Unpaid(Cap::Task))) || self.purse.standing().tier() > Tier::Main {
+                return outcome;
+            } else if model.lite.is_some() {
+                self.lower_tier(Tier::Lite);
+            } else if std::mem::replace(&mut has_shrunk, true) || !self.compact_to_afford(&model).await? {
+                return outcome;
+            }
+        }
     }
 
     fn finish(&mut self, outcome: Result<Option<Answer>, Halt>) -> Result<TaskResult> {

@@ -8,7 +8,7 @@ use errand_net::Result;
 use super::ask::stopped;
 use super::{Halt, Run};
 use crate::Tier;
-use crate::budget::{Cap, Hold};
+use crate::budget::{Cap, Hold, Want};
 use crate::context::{Context, tokens_in, tokens_of};
 use crate::journal::{Record, Step};
 
@@ -29,7 +29,7 @@ pub(super) struct Payment<'a> {
 impl<'a> Run<'a> {
     /// Brings the tier up to date with what has been spent. At the last one, no call may follow.
     pub(super) async fn follow_tier(&mut self, model: &Model) -> Result<(), Halt> {
-        if !is_metered(model).await {
+        if !self.is_metered(model).await? {
             return Ok(());
         }
         let standing = self.purse.standing();
@@ -52,13 +52,13 @@ impl<'a> Run<'a> {
             let records = self.recorder.records().await?;
             self.recorder.context = Context::new(Some(&lite), &self.shared.system, self.shared.toolbox.specs());
             self.recorder.context.load(&records);
-            (self.window, self.model) = (lite.window(), Some(lite));
+            (self.window, self.model, self.charges) = (lite.window(), Some(lite), None);
         }
         Ok(())
     }
 
     /// The hint stays in the history, so it says which turn it is for.
-    pub(super) fn hint_to_wrap_up(&mut self) {
+    fn hint_to_wrap_up(&mut self) {
         if self.tier != Tier::Minimal || std::mem::replace(&mut self.has_hinted, true) {
             return;
         }
@@ -73,20 +73,40 @@ impl<'a> Run<'a> {
         self.recorder.stage(Record::Reminded { text });
     }
 
-    /// For the thread, or for an `aside` that is no part of it.
-    pub(super) async fn reserve(&mut self, model: &Model, aside: Option<&Prompt>) -> Result<Payment<'a>, Halt> {
-        let context = &self.recorder.context;
-        let input_estimate = aside.map_or_else(|| context.tokens(), |it| tokens_in(it.as_str())) as u64;
+    /// Sets the tier and reserves a call: of the thread, or of an `aside` that is no part of it.
+    pub(super) async fn prepare_to_pay(
+        &mut self,
+        model: &Model,
+        aside: Option<&Prompt>,
+        insists: bool,
+    ) -> Result<Payment<'a>, Halt> {
+        loop {
+            self.follow_tier(model).await?;
+            if aside.is_none() {
+                self.hint_to_wrap_up();
+            }
+            self.recorder.commit().await?;
+            let payment = self.reserve(model, aside, insists).await?;
+            // Others may have spent while it waited, and it is in reserving that we learn of other processes.
+            if payment.hold.is_none() || self.purse.standing().tier() <= self.tier {
+                return Ok(payment);
+            }
+        }
+    }
+
+    async fn reserve(&mut self, model: &Model, aside: Option<&Prompt>, insists: bool) -> Result<Payment<'a>, Halt> {
+        let input_estimate = aside.map_or_else(|| self.recorder.context.tokens(), |it| tokens_in(it.as_str())) as u64;
         let payment = Payment { hold: None, is_rationed: false, at: SystemTime::now(), input_estimate };
-        if !is_metered(model).await {
+        if !self.is_metered(model).await? {
             return Ok(payment);
         }
-        let most_input = aside.map_or_else(|| context.most_tokens(), |aside| aside.most_tokens(None));
+        let most_input = aside.map_or_else(|| self.recorder.context.most_tokens(), |aside| aside.most_tokens(None));
         let quote = model.tariff().await.quote(most_input, payment.at);
         // Some servers refuse a limit that would not fit in the window.
         let room = (model.window() as u64).saturating_sub(input_estimate + input_estimate / 8).max(LEAST_ROOM);
         let most_output = model.most_output_tokens().min(room);
-        let reserved = self.stop.run_until_cancelled(self.purse.reserve(quote, most_output)).await;
+        let reserved =
+            self.stop.run_until_cancelled(self.purse.reserve(Want { quote, most_tokens: most_output, insists })).await;
         let hold = reserved.ok_or_else(stopped)??.map_err(Halt::Unpaid)?;
         Ok(Payment { is_rationed: hold.output_tokens < most_output, hold: Some(hold), ..payment })
     }
@@ -111,7 +131,12 @@ impl<'a> Run<'a> {
         };
         match payment.hold {
             Some(hold) => hold.settle(cost_usd),
-            None => self.purse.spend(cost_usd),
+            None if cost_usd.is_zero() => {}
+            None => {
+                self.purse.spend(cost_usd);
+                self.charges = Some(true);
+                drop(self.shared.journal.note_charging(model.identity()));
+            }
         }
         let is_guess = source == CostSource::Default || (!draft.is_counted && source != CostSource::Provider);
         self.cost_is_estimate |= is_guess && !cost_usd.is_zero();
@@ -128,9 +153,16 @@ impl<'a> Run<'a> {
     pub(super) fn found_day_spent(&self, cap: Cap) -> bool {
         cap == Cap::Day && self.purse.spent().is_zero()
     }
-}
 
-/// A free model is under no budget, so it still works when the day's money has gone.
-async fn is_metered(model: &Model) -> bool {
-    model.has_charged() || !model.tariff().await.is_free()
+    /// A free model is under no budget, so it still works when the day's money has gone. But a proxy on this computer
+    /// looks like one, until it has reported a cost.
+    async fn is_metered(&mut self, model: &Model) -> Result<bool> {
+        if !model.tariff().await.is_free() {
+            return Ok(true);
+        }
+        if self.charges.is_none() {
+            self.charges = Some(self.shared.journal.has_charged(&model.identity()).await?);
+        }
+        Ok(self.charges == Some(true))
+    }
 }

@@ -15,6 +15,9 @@ CREATE TABLE spend (
     PRIMARY KEY (day, user, owner)
 ) STRICT, WITHOUT ROWID;
 
+-- Models that have no price, and have reported a cost.
+CREATE TABLE charging_models (model TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
 -- Asks the thread's owner to cancel the task whose first event has this `seq`.
 CREATE TABLE cancellations (
     user TEXT NOT NULL,
