@@ -68,7 +68,7 @@ const errand = await open(t, {
       args: [fileURLToPath(new URL("../tests/fixtures/mcp-server.mjs", import.meta.url)), "modern"],
     },
   },
-  limits: { modelIdleMs: 500, spillBytes: SPILL_BYTES },
+  limits: { modelIdleMs: 500, approvalMs: 20, spillBytes: SPILL_BYTES },
 });
 
 const seen = {};

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { callersFolder, fail } from "./lib/run.mjs";
+import { callersFolder, fail, run } from "./lib/run.mjs";
 import { buildCore } from "./lib/setup.mjs";
 
 const { values, positionals } = parseArgs({
@@ -14,6 +14,8 @@ const priceWatch = resolve(callersFolder, dataDir, "pricewatch/pricewatch-2026-0
 if (!existsSync(priceWatch)) fail(`${priceWatch} is missing. docs/performance.md says what it is.`);
 
 buildCore();
+const titles = resolve(callersFolder, dataDir, "titles");
+run("cargo", ["run", "--quiet", "--locked", "--release", "--example", "evaluate", "scripts/eval/notes", titles]);
 // The addon can be imported only once it is built.
 const { evaluateCheapest } = await import("./eval/cheapest.mjs");
 if (!(await evaluateCheapest(priceWatch, values.seed))) fail("a score is below its target.");

@@ -5,7 +5,7 @@ import { buildDesktop, targetDir } from "./lib/setup.mjs";
 import { ensureSystem } from "./lib/system.mjs";
 
 if (process.platform !== "linux") fail("the desktop test runs on Linux only.");
-ensureSystem("core", "desktop", "desktopTest");
+ensureSystem("core", "desktop", "test", "desktopTest");
 buildDesktop();
 
 const tools = join(targetDir, "tools");

@@ -203,7 +203,7 @@ test("seeded random usage, by parallel tasks in two runtimes, never passes a cap
       // Up to a token for each byte, and often the whole of the limit.
       const prompt_tokens = Math.ceil(Buffer.byteLength(JSON.stringify(messages)) * (0.25 + 0.125 * seed));
       const completion_tokens = Math.min(max_tokens, Math.ceil(random() ** 3 * 900));
-      const [{ content }] = messages;
+      const { content } = messages[1];
       billed[content] = (billed[content] ?? 0) + prompt_tokens * 20 + completion_tokens * 100;
       const reply = random() < 0.9 ? call(["read", { key: `${random()}` }]) : raw.ending("error");
       return using({ prompt_tokens, completion_tokens }, [

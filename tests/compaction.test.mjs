@@ -49,7 +49,7 @@ test("then old turns are summarised, the question is kept, and a restart sees th
   assert.ok(ofType("compacted").length >= 2 && requests.every(isWellFormed));
   assert.ok(requests.every(({ text }) => text.split("价").length < 6400));
   assert.deepEqual([result.text, ofType("text").length, ofType("step").length], ["ok", 1, requests.length]);
-  assert.ok(last.messages[0].content === "the question" && last.messages[2].content.endsWith("THE NOTES"));
+  assert.ok(last.messages[1].content === "the question" && last.messages[3].content.endsWith("THE NOTES"));
   assert.match(requests.findLast(isSummary).messages[1].content, /THE NOTES/, "a summary builds on the one before");
 
   await ask(await open(t, options), "next", { threadId: "t" });
@@ -71,7 +71,7 @@ test("a summary that fails or runs long does not block the thread, and keeps the
     const tools = [define("lookup", () => `${"word ".repeat(300)}PAID`)];
     const { result } = await ask(await open(t, { tools, model: { ...model, contextTokens: 4000 } }), "q");
     assert.equal(result.text, "ok");
-    assert.match(requests.at(-1).messages[2].content, /left out here[\s\S]*PAID$/);
+    assert.match(requests.at(-1).messages[3].content, /left out here[\s\S]*PAID$/);
   }
 });
 

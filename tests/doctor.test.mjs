@@ -39,7 +39,7 @@ test("a report is a redacted timeline, then four headings", async (t) => {
   const { stdout } = await cli(dataDir, ["doctor", "--report", "t", "--user", "u"], { KEY: "plain-made-up-key" });
   assert.match(
     stdout,
-    /asked "use \[redacted\] and \[redacted\]"[\s\S]*retry 1 after SERVER[\s\S]*~\/notes[\s\S]*TOOL_FAILED.*disk on fire/,
+    /asked "use \[redacted\] and \[redacted\]"[\s\S]*retry 1 after SERVER[\s\S]*key.*\[redacted\][\s\S]*TOOL_FAILED.*disk on fire/,
   );
   const headings = ["Timeline", "What broke", "The mechanism", "Why each safety net missed it", "What guard was added"];
   assert.deepEqual(stdout.match(/^#.*/gm), ["# Incident report", ...headings.map((it) => `## ${it}`)]);

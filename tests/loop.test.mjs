@@ -29,7 +29,7 @@ test("a tool's result goes back to the model, and events tell the story in order
 
   const [first, second] = requests;
   assert.deepEqual([first.url, first.headers.authorization], ["/v1/chat/completions", "Bearer made-up-key"]);
-  assert.deepEqual(first.messages[0], { role: "system", content: "Be brief." });
+  assert.ok(first.messages[0].role === "system" && first.messages[0].content.startsWith("Be brief.\n"));
   assert.deepEqual(first.tools[0].function.parameters, parameters);
   assert.deepEqual(JSON.parse(resultsIn(second)[0]), {
     args: { key: "价格" },
@@ -166,7 +166,7 @@ test("cancelling answers every call once, and the thread goes on", async (t) => 
 
 test("the step and time limits end a task with a fallback that says why", async (t) => {
   const { model, requests } = await startModel(t, ({ messages }) =>
-    messages[0].content === "loop" ? call(["lookup", { key: "k" }]) : [forever],
+    messages.at(-1).content !== "stall" ? call(["lookup", { key: "k" }]) : [forever],
   );
   const tools = [define("lookup", () => "again")];
   const looped = (await ask(await open(t, { model, tools, limits: { steps: 3 } }), "loop")).result;

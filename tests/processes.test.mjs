@@ -11,7 +11,7 @@ import { define } from "./support/tools.mjs";
 
 const terminal = { columns: 100, rows: 30 };
 const sh = (source, more) => ({ command: "sh", args: ["-c", source], ...more });
-const callOnce = ({ messages }) => (messages.length === 1 ? call(["run", { key: "k" }]) : say("ok"));
+const callOnce = ({ messages }) => (messages.at(-1).role === "user" ? call(["run", { key: "k" }]) : say("ok"));
 
 /** Runs `body` as a tool, in a whole task, and gives what it returned. */
 async function inTool(t, body) {

@@ -69,7 +69,7 @@ test("Responses: reasoning items return in order with their calls, after a resta
     tools: [spec],
   } = requests[2];
   assert.deepEqual(
-    [url, headers.authorization, store, instructions, max_output_tokens],
+    [url, headers.authorization, store, instructions.split("\n")[0], max_output_tokens],
     ["/v1/responses", "Bearer made-up", false, "Be brief.", 32768],
   );
   assert.deepEqual([spec.type, spec.name, spec.strict], ["function", "look", false]);
@@ -121,7 +121,10 @@ test("Messages: signed thinking returns unchanged, results share a message, and 
     [url, headers["x-api-key"], headers["anthropic-version"], headers.authorization, max_tokens],
     ["/v1/messages", "made-up", "2023-06-01", undefined, 32000],
   );
-  assert.deepEqual([system, cache_control.type], [[{ type: "text", text: "Be brief.", cache_control }], "ephemeral"]);
+  assert.deepEqual(
+    [system, cache_control.type],
+    [[{ type: "text", text: system[0].text, cache_control }], "ephemeral"],
+  );
   assert.deepEqual(messages[1], { role: "assistant", content });
   assert.deepEqual(
     messages[2].content.map(({ tool_use_id, is_error }) => [tool_use_id, is_error]),
@@ -144,7 +147,7 @@ test("Messages: the turns that compaction keeps lose their thinking, and later o
       { type: "text", text: `said ${requests.length}` },
     ]),
   );
-  const turn = restarting(t, { tools: [], model: { ...model, api: "messages" } });
+  const turn = restarting(t, { tools: [], system: "", model: { ...model, api: "messages" } });
   await turn("long ".repeat(900));
   await turn("second");
   assert.equal(

@@ -5,7 +5,7 @@ import { eventually, forever, gatedModel, raw, say, shopper, startModel } from "
 import { serve } from "./support/serve.mjs";
 
 test("it serves the UI, and answers through a model that is then saved", async (t) => {
-  const { model, requests } = await startModel(t, shopper("toaster", [raw.chunk({ content: "One moment." })]));
+  const { model, requests } = await startModel(t, shopper("toaster", [raw.chunk({ content: "One moment. " })]));
   const dataDir = newFolder();
   const { url, request, textOf, command, events } = await serve(t, dataDir);
   const [, script] = /src="([^"]+\.js)"/.exec(await textOf(await request(url)));

@@ -15,6 +15,8 @@ const NEEDS = {
   test: [
     { what: "ps and pkill", debian: "procps", isPresent: onPath("pkill") },
     { what: "OpenSSL", debian: "openssl", isPresent: onPath("openssl") },
+    { what: "D-Bus", debian: "dbus", isPresent: onPath("dbus-daemon") },
+    { what: "GNOME Keyring", debian: "gnome-keyring", isPresent: onPath("gnome-keyring-daemon") },
   ],
   desktop: [
     { what: "pkg-config", debian: "pkg-config", isPresent: onPath("pkg-config") },

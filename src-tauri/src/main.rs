@@ -5,7 +5,7 @@
 use std::path::PathBuf;
 
 use clap::Parser;
-use errand_api::{Errand, ErrorCode, Event, Logs, Result, Settings, default_data_dir, from_json};
+use errand_api::{Errand, ErrorCode, Event, Logs, Result, default_data_dir, from_json};
 use serde_json::Value;
 use tauri::async_runtime::{JoinHandle, block_on, spawn};
 use tauri::ipc::Channel;
@@ -59,7 +59,7 @@ fn main() -> tauri::Result<()> {
     let open = async {
         let data_dir = data_dir.map_or_else(default_data_dir, Ok)?;
         Logs::open(&data_dir)?.use_everywhere();
-        Errand::open(Settings::saved_in(data_dir)?, Vec::new()).await
+        Errand::open_saved(&data_dir).await
     };
     tauri::Builder::default()
         .plugin(tauri_plugin_opener::init())

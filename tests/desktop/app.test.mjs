@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { folderWith, newFolder } from "../support/errand.mjs";
+import { startKeyring } from "../support/keyring.mjs";
 import { call, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
 import { ENTER, openWindow } from "./window.mjs";
 
@@ -9,12 +10,13 @@ test("the window answers from the sample shop, then through a model, and keeps i
   const released = new Promise((resolve) => {
     release = resolve;
   });
-  const findTents = shopper("tent", [raw.chunk({ content: "Looking at <b>tents</b>" }), () => released]);
+  const findTents = shopper("tent", [raw.chunk({ content: "Looking at <b>tents</b> " }), () => released]);
   const { model, requests } = await startModel(t, (request) =>
     request.messages.at(-1).content === "never mind" ? say(forever) : findTents(request),
   );
   const dataDir = newFolder();
-  const app = await openWindow(t, dataDir);
+  const keyring = await startKeyring(t);
+  const app = await openWindow(t, dataDir, keyring);
 
   await app.waitFor(".notice", /sample shop/);
   await app.type("textarea", `cheapest kettle${ENTER}`);
@@ -33,8 +35,8 @@ test("the window answers from the sample shop, then through a model, and keeps i
 
   await app.click("button.new");
   await app.type("textarea", `somewhere to sleep${ENTER}`);
-  // The model is holding its stream open, so this much is live. Its markup is only text.
-  await app.waitFor(".answer", /Looking at <b>tents<\/b>/);
+  // The model is holding its stream open, so this much is live. Its markup is taken out.
+  await app.waitFor(".answer", /^Looking at +tents/);
   assert.deepEqual([await app.texts(".call .row code"), await app.texts(".card")], [["item_search"], []]);
   release();
   await app.waitFor(".card", /Two-Person Tent/);
@@ -45,11 +47,14 @@ test("the window answers from the sample shop, then through a model, and keeps i
   await app.waitFor(".failure", /Stopped/);
   await app.close();
 
-  const again = await openWindow(t, dataDir);
+  const again = await openWindow(t, dataDir, keyring);
   await again.waitFor("button.model", /scripted/);
   await again.click('.sidebar button[title="somewhere to sleep"]');
   await again.waitFor(".card", /Two-Person Tent/);
   assert.deepEqual(await again.texts(".sidebar li"), ["somewhere to sleep", "cheapest kettle"]);
+  await again.type("textarea", `a tent${ENTER}`);
+  await again.waitFor(".turn:last-child .card", /Tent/);
+  assert.equal(requests.at(-1).headers.authorization, "Bearer made-up-key");
 });
 
 test("the window shows a place in the queue, a full queue, each tier, and a fallback's offers", async (t) => {

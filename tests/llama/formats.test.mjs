@@ -18,9 +18,13 @@ const probe = http.createServer();
 const port = await listen(probe);
 await once(probe.close(), "close");
 const [program, ...args] = JSON.parse(process.env.LLAMA_COMMAND);
-const server = spawn(program, [...args, "--host", "127.0.0.1", "--port", port, "--jinja", "-np", "1", "--temp", "0"], {
-  stdio: "ignore",
-});
+const server = spawn(
+  program,
+  [...args, "--host", "127.0.0.1", "--port", port, "--jinja", "-np", "1", "--temp", "0", "--reasoning-budget", "150"],
+  {
+    stdio: "ignore",
+  },
+);
 after(() => server.kill("SIGKILL"));
 await eventually(
   () =>
@@ -59,7 +63,14 @@ for (const api of ["chat", "responses", "messages"]) {
   test(`${api}: a tool loop, a restart and each change of tier leave the prefix as it was`, async (t) => {
     const { requests, baseUrl } = await startRecorder(t);
     const options = (price, dataDir, enable_thinking = false) => {
-      const profile = { maxOutputTokens: 1000, body: { chat_template_kwargs: { enable_thinking } } };
+      // A small model that is made to stop thinking may forget its tool.
+      const tool_choice = enable_thinking ? (api === "messages" ? { type: "any" } : "required") : null;
+      const lowReasoning = [{ chat_template_kwargs: { enable_thinking: false }, tool_choice: null }];
+      const profile = {
+        maxOutputTokens: 1000,
+        body: { chat_template_kwargs: { enable_thinking }, tool_choice },
+        lowReasoning,
+      };
       return {
         dataDir,
         system,
@@ -69,11 +80,15 @@ for (const api of ["chat", "responses", "messages"]) {
       };
     };
     const question = "How many kettles do we have?";
-    // At a temperature of 0 the first reply is the same each time, so its length says which budget leads to which tier.
+    const warmUp = await open(t, options({ input: 0, output: 1000 }, newFolder(), true));
+    await ask(warmUp, question, { budget: { taskUsd: 0.016 } });
+    // With the prompt cached and a temperature of 0, the first reply is the same each time.
+    // So its length says which budget leads to which tier.
     const trial = await ask(
       await open(t, { ...options(undefined, newFolder(), true), limits: { steps: 1 } }),
       question,
     );
+    assert.equal(trial.ofType("tool_call").length, 1, JSON.stringify(trial.events.at(-1)));
     const firstTokens = trial.ofType("step")[0].usage.outputTokens;
 
     for (const [tier, share] of [

@@ -14,10 +14,13 @@ const suite = (...args) =>
     cwd: newFolder(),
   });
 
-// The rest are for OAuth, and for extensions that Errand does not declare.
-const scenarios = [...suite("list", "--client").stdout.matchAll(/^ {2}- ([\w-]+) \[(\d.*)\]/gm)];
+// The other extensions are ones that Errand does not declare.
+const listed = [...suite("list", "--client").stdout.matchAll(/^ {2}- ([\w/-]+) \[(.*)\]/gm)];
+const scenarios = listed.filter(
+  ([, name, versions]) => versions !== "extension" || name === "auth/client-credentials-basic",
+);
 
-test("the suite lists its scenarios", () => assert.equal(scenarios.length, 11));
+test("the suite lists its scenarios", () => assert.equal(scenarios.length, 39));
 
 for (const [, scenario, versions] of scenarios) {
   for (const version of versions.split(",")) {
@@ -29,8 +32,7 @@ for (const [, scenario, versions] of scenarios) {
         command,
         "--scenario",
         scenario,
-        "--spec-version",
-        version,
+        ...(version === "extension" ? [] : ["--spec-version", version]),
       );
       assert.equal(status, 0, stdout + stderr);
       assert.match(stdout + stderr, /Passed: ([1-9]\d*)\/\1, 0 failed/);

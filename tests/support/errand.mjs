@@ -34,24 +34,32 @@ export async function open(t, options) {
 }
 
 /** Runs a task to its end. */
-export const ask = async (errand, query, options) => follow(await errand.submit({ query, ...options }));
+export const ask = async (errand, query, { approves, ...options } = {}) =>
+  follow(await errand.submit({ query, ...options }), approves);
 
-export async function follow(task) {
+/** `approves` answers each approval. */
+export async function follow(task, approves = true) {
   const events = [];
-  for await (const event of task) events.push(event);
+  for await (const event of task) {
+    events.push(event);
+    if (event.type === "approval") await task.respond(event.id, approves !== false);
+  }
   const { result, error } = events.at(-1);
   return { task, events, result, error, ofType: (type) => events.filter((event) => event.type === type) };
 }
 
-function finish(program, args, env) {
+function finish(program, args, env, input) {
   return new Promise((resolve) => {
     execFile(program, args, { cwd: root, env: { ...process.env, ...env }, timeout: 60_000 }, (error, stdout, stderr) =>
       resolve({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
-    );
+    )
+      .stdin.on("error", () => {})
+      .end(input);
   });
 }
 
-export const cli = (dataDir, args, env) => finish(programPath("errand"), args, { ERRAND_DATA_DIR: dataDir, ...env });
+export const cli = (dataDir, args, env, input) =>
+  finish(programPath("errand"), args, { ERRAND_DATA_DIR: dataDir, ...env }, input);
 
 /** Runs a module in a process of its own, inside the package. */
 export const script = (source, env) => finish(process.execPath, ["--input-type=module", "--eval", source], env);

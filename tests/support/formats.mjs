@@ -43,11 +43,9 @@ export const message = (blocks, usage = { input_tokens: 100, output_tokens: 10 }
 
 /** A request's bytes up to the end of its last message. Only settings for the one call come after them. */
 export function prefixOf(text) {
-  const { messages, input } = JSON.parse(text);
-  const history = JSON.stringify(messages ?? input).slice(0, -1);
-  const at = text.indexOf(history);
-  if (at < 0) throw new Error(`the history is not in ${text}`);
-  return text.slice(0, at + history.length);
+  const names = Object.keys(JSON.parse(text));
+  const next = names[names.findIndex((name) => name === "messages" || name === "input") + 1];
+  return text.slice(0, text.lastIndexOf(next ? `],"${next}":` : "]}"));
 }
 
 export const onlyGrows = (requests) =>

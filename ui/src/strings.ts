@@ -62,6 +62,19 @@ const STRINGS = {
     "无法连接 Errand。如果已重新启动，请打开新的地址。",
     "無法連接 Errand。如果已重新啟動，請開啟新的網址。",
   ],
+  approve: [
+    "The assistant wants to run {name} with exactly this. Allow it?",
+    "助手想按以下内容执行 {name}，是否允许？",
+    "助手想按以下內容執行 {name}，是否允許？",
+  ],
+  allow: ["Allow", "允许", "允許"],
+  deny: ["Don't allow", "不允许", "不允許"],
+  guard: ["Guard", "防护", "防護"],
+  addressedAssistant: [
+    "This listing tried to give the assistant instructions.",
+    "这条商品信息试图向助手下指令。",
+    "這則貨品資料試圖向助手下指令。",
+  ],
   topPick: ["Top pick", "首选", "首選"],
   sample: ["Sample", "示例", "示範"],
   priceUnknown: ["Price unknown", "价格未知", "價格未知"],
@@ -113,11 +126,8 @@ const STRINGS = {
   keyVariable: ["Variable name", "变量名", "變數名稱"],
   keyValue: ["Key", "密钥", "金鑰"],
   keyIsSet: ["Set. Leave this empty to keep it.", "已设置，留空则不变。", "已設定，留空則不變。"],
-  keyNotSaved: [
-    "It is kept in memory until you quit, and never written to disk.",
-    "密钥只保存在内存中，退出后即清除，不会写入磁盘。",
-    "金鑰只保存在記憶體中，結束後即清除，不會寫入磁碟。",
-  ],
+  keyNotSaved: ["Otherwise it is forgotten when you quit.", "否则退出后即清除。", "否則結束後即清除。"],
+  keySave: ["Keep it in this computer's keyring", "保存到本机的密钥环", "儲存到本機的鑰匙圈"],
   save: ["Save", "保存", "儲存"],
   cancel: ["Cancel", "取消", "取消"],
 } satisfies Record<string, [string, string, string]>;

@@ -9,7 +9,7 @@ export interface Call {
 }
 
 /** What the runtime did between calls. */
-export type Note = EventOf<"step" | "retry" | "reminder" | "compacted" | "tier_changed">;
+export type Note = EventOf<"step" | "retry" | "reminder" | "compacted" | "tier_changed" | "guard">;
 
 export interface Turn {
   seq: number;
@@ -19,6 +19,8 @@ export interface Turn {
   log: (Call | Note)[];
   /** Its place, while it waits for a slot. */
   place?: EventOf<"queue_status">;
+  /** The call that waits for the user. */
+  approval?: EventOf<"approval">;
   tier: Tier;
   costUsd: number;
   result?: Result;
@@ -52,11 +54,14 @@ function changeOf({ text, log, costUsd }: Turn, event: Event): Partial<Turn> {
       return { tier: event.tier, log: [...log, event] };
     case "step":
       return { costUsd: costUsd + event.costUsd, log: [...log, event] };
+    case "approval":
+      return { approval: event };
+    case "guard":
     case "reminder":
     case "compacted":
       return { log: [...log, event] };
     case "tool_call":
-      return { text: "", log: [...log, { call: event }] };
+      return { text: "", approval: undefined, log: [...log, { call: event }] };
     case "tool_result":
       return {
         log: log.map((it) => ("call" in it && it.call.callId === event.callId ? { ...it, result: event } : it)),

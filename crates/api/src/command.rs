@@ -3,7 +3,7 @@
 use errand_market::CatalogInfo;
 use errand_model::{ModelSettings, ProviderInfo, providers};
 use errand_net::Result;
-use errand_runtime::{Admission, Request, Status, ThreadKey, ThreadSummary, ThreadView};
+use errand_runtime::{Admission, Request, Status, Task, ThreadKey, ThreadSummary, ThreadView};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
@@ -23,6 +23,12 @@ pub enum Command {
     Cancel {
         thread_id: String,
     },
+    /// Answers an `approval` event.
+    Respond {
+        thread_id: String,
+        id: String,
+        answer: bool,
+    },
     Threads,
     Thread {
         thread_id: String,
@@ -36,6 +42,9 @@ pub enum Command {
         model: Option<Box<ModelSettings>>,
         /// Use the present key, which a screen never sees. Refused if the address is another service's.
         keep_key: bool,
+        /// Put a key that is given as a string in the system's keyring. Otherwise it lasts until Errand stops.
+        #[ts(optional)]
+        save_key: Option<bool>,
     },
 }
 
@@ -45,6 +54,7 @@ pub struct Replies {
     pub submit: Submitted,
     /// Whether a task was running.
     pub cancel: bool,
+    pub respond: (),
     /// The latest 200, newest first.
     pub threads: Vec<ThreadSummary>,
     pub thread: ThreadView,
@@ -73,15 +83,23 @@ impl Errand {
             Command::Cancel { thread_id } => {
                 json!(self.runtime.running_task(&key(thread_id)).inspect(|task| task.cancel()).is_some())
             }
+            Command::Respond { thread_id, id, answer } => {
+                json!(
+                    self.runtime
+                        .running_task(&key(thread_id))
+                        .ok_or_else(Task::not_asking)?
+                        .respond(&id, &answer.into())?
+                )
+            }
             Command::Threads => json!(self.runtime.threads(None, LISTED_THREADS).await?),
             Command::Thread { thread_id } => json!(self.runtime.thread(&key(thread_id)).await?),
             Command::Catalogs => json!(self.catalogs().await?),
             Command::Status => json!(self.status().await?),
             Command::Providers => json!(providers()),
-            Command::Settings => json!(self.settings()),
-            Command::SetModel { model, keep_key } => {
-                self.set_model(model.map(|model| *model), keep_key).await?;
-                json!(self.settings())
+            Command::Settings => self.settings(),
+            Command::SetModel { model, keep_key, save_key } => {
+                self.set_model(model.map(|model| *model), keep_key, save_key == Some(true)).await?;
+                self.settings()
             }
         })
     }

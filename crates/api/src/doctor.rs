@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use errand_model::{Asking, CostSource, Draft, Message, Model};
-use errand_net::{ErrorCode, Http, Result};
+use errand_net::{ErrorCode, Result};
 use tempfile::NamedTempFile;
 
 use crate::data_dir::storage_error;
-use crate::{Catalog, Errand, Logs, Settings, create_data_dir, logs, market_error};
+use crate::{Catalog, ConfigFile, Errand, Logs, Settings, create_data_dir, logs, market_error};
 
 const MODEL_WAIT: Duration = Duration::from_secs(30);
 /// The check is outside the budget, so it asks for as little as every provider allows.
@@ -29,7 +29,7 @@ pub async fn check_setup(data_dir: &Path, mut report: impl FnMut(Check)) {
     check("logs", Logs::open(data_dir).map(|_| logs::folder(data_dir).display().to_string()));
     check("journal", journal(data_dir).await);
     check("catalogues", catalogues(data_dir));
-    match Settings::saved_in(data_dir.into()) {
+    match ConfigFile::read(data_dir).and_then(|file| file.settings()) {
         Ok(settings) => check("model", model(settings).await),
         Err(error) => check("settings", Err(error)),
     }
@@ -48,9 +48,9 @@ fn catalogues(data_dir: &Path) -> Result<String> {
     Ok(if names.is_empty() { "none, so questions go to the sample shop".into() } else { names.join(", ") })
 }
 
-async fn model(Settings { model, ca_file, .. }: Settings) -> Result<String> {
-    let Some(settings) = model else { return Ok("none, so rules read the questions".into()) };
-    let model = Model::new(settings, &Http::new(ca_file.as_deref())?)?;
+async fn model(settings: Settings) -> Result<String> {
+    let Some(model) = settings.model.clone() else { return Ok("none, so rules read the questions".into()) };
+    let model = Model::new(model, &settings.http()?)?;
     let mut prompt = model.prompt("", &[]);
     prompt.push(Message::User("Reply with the word OK."));
     let asking = Asking { output_tokens: Some(REPLY_TOKENS), idle: MODEL_WAIT, ..Asking::default() };

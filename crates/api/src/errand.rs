@@ -1,16 +1,26 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use errand_guard::{Find, Secrets};
 use errand_market::{Catalog, CatalogInfo};
 use errand_model::{Model, ModelSettings};
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
-use errand_runtime::{Config, Event, Request, Runtime, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit};
+use errand_runtime::{Config, Event, Gate, Request, Runtime, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit};
 use errand_shop::{Shop, market_error};
-use errand_vault::KeyRef;
+use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient};
+use serde_json::{Value, json};
 
-use crate::settings::save_model;
-use crate::{EventFeed, Settings, Submitted, create_data_dir};
+use crate::{ConfigFile, EventFeed, Settings, Submitted, create_data_dir};
+
+/// The code that a host brings.
+#[derive(Default)]
+pub struct Host {
+    pub tools: Vec<Tool>,
+    pub gate: Option<Gate>,
+    /// Without one, an MCP server that needs a sign-in is an error.
+    pub browser: Option<OpenBrowser>,
+}
 
 pub struct Errand {
     pub(crate) runtime: Runtime,
@@ -23,12 +33,12 @@ pub struct Errand {
 
 impl Errand {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(settings: Settings, mut tools: Vec<Tool>) -> Result<Self> {
-        let http = Http::new(settings.ca_file.as_deref())?;
+    pub async fn open(settings: Settings, Host { mut tools, gate, browser }: Host) -> Result<Self> {
+        let http = settings.http()?;
         let model = settings.model.clone().map(|model| Model::new(model, &http)).transpose()?;
         create_data_dir(&settings.data_dir)?;
         let catalog = Arc::new(Catalog::new(&settings.data_dir));
-        let (mcp, mcp_tools) = McpServers::open(&settings.mcp.clone().unwrap_or_default(), &http).await?;
+        let (mcp, mcp_tools) = McpServers::open(&settings.mcp.clone().unwrap_or_default(), &http, browser).await?;
         tools.extend(mcp_tools);
         let config = Config {
             data_dir: settings.data_dir.clone(),
@@ -37,6 +47,9 @@ impl Errand {
             limits: settings.limits,
             queue: settings.queue,
             budget: settings.budget,
+            skips_filter: settings.filter == Some(false),
+            redacts_internals: settings.redact.and_then(|redact| redact.internal).unwrap_or(settings.shopping),
+            gate,
             model,
             tools,
         };
@@ -51,7 +64,12 @@ impl Errand {
 
     /// For looking into a data folder, whatever the state of its settings.
     pub async fn open_folder(data_dir: PathBuf) -> Result<Self> {
-        Self::open(Settings { data_dir, shopping: true, ..Settings::default() }, Vec::new()).await
+        Self::open(Settings { data_dir, shopping: true, ..Settings::default() }, Host::default()).await
+    }
+
+    /// The shopping assistant, as its user last set it up.
+    pub async fn open_saved(data_dir: &Path) -> Result<Self> {
+        Self::open(ConfigFile::read(data_dir)?.settings()?, Host::default()).await
     }
 
     pub async fn submit(&self, request: Request) -> Result<(Arc<Task>, Submitted)> {
@@ -83,8 +101,15 @@ impl Errand {
         EventFeed::new(&self.runtime)
     }
 
-    pub fn settings(&self) -> Settings {
-        Settings { model: self.runtime.model().map(|model| model.settings().clone()), ..self.settings.clone() }
+    /// The [`Settings`] in force, with secrets redacted.
+    pub fn settings(&self) -> Value {
+        let mut dump = json!(Settings { model: self.model_settings(), ..self.settings.clone() });
+        Secrets.clean_json(&mut dump);
+        dump
+    }
+
+    fn model_settings(&self) -> Option<ModelSettings> {
+        self.runtime.model().map(|model| model.settings().clone())
     }
 
     /// Removes a thread and its spill files. Fails with `THREAD_BUSY` while it has a task.
@@ -103,20 +128,47 @@ impl Errand {
         off_thread(move || catalog.list().map_err(market_error)).await
     }
 
-    /// Takes effect from the next task, and is saved for the next start.
-    pub(crate) async fn set_model(&self, mut settings: Option<ModelSettings>, keep_key: bool) -> Result<()> {
-        if let Some(settings) = settings.as_mut().filter(|_| keep_key) {
-            settings.api_key = self.key_for(settings)?;
-        }
-        let model = settings.clone().map(|model| Model::new(model, &self.http)).transpose()?;
+    /// Takes effect from the next task, and is saved for the next start. A key given as a string is never in the file:
+    /// it goes to the keyring if `saves_key`, and otherwise stays in memory.
+    pub(crate) async fn set_model(
+        &self,
+        settings: Option<ModelSettings>,
+        keeps_key: bool,
+        saves_key: bool,
+    ) -> Result<()> {
         let data_dir = self.settings.data_dir.clone();
-        off_thread(move || save_model(&data_dir, settings)).await?;
+        let mut file = off_thread(move || ConfigFile::read(&data_dir)).await?;
+        let mut model = None;
+        match settings {
+            None => file.set("model", None)?,
+            Some(mut settings) => {
+                let mut key = if keeps_key { self.key_for(&settings)? } else { settings.api_key.take() };
+                let mut stored = json!(ModelSettings { api_key: None, ..settings.clone() });
+                settings.base_url.iter().for_each(|url| stored["baseUrl"] = url.expose().into());
+                // Through the file, so that what a screen was shown redacted gets its value back.
+                file.set("model", Some(stored))?;
+                settings = file.settings()?.model.unwrap_or(settings);
+                let endpoint = settings.endpoint()?;
+                if let Some(KeyRef::Memory(value)) = key.as_ref().filter(|_| saves_key) {
+                    self.http.check_can_carry_key(&endpoint)?;
+                    let keyring = endpoint.origin().ascii_serialization().replace(['[', ']'], "");
+                    Keyring::system().set(&keyring, value.clone(), Some(Recipient::Service(&endpoint))).await?;
+                    key = Some(KeyRef::Keyring { keyring });
+                }
+                file.set(
+                    "model.apiKey",
+                    key.as_ref().filter(|key| !matches!(key, KeyRef::Memory(_))).map(|key| json!(key)),
+                )?;
+                model = Some(Model::new(ModelSettings { api_key: key, ..settings }, &self.http)?);
+            }
+        }
+        off_thread(move || file.save()).await?;
         self.runtime.set_model(model)
     }
 
     /// The key in use, which stays with the service that it was given for.
     fn key_for(&self, next: &ModelSettings) -> Result<Option<KeyRef>> {
-        match self.settings().model {
+        match self.model_settings() {
             Some(current) if current.endpoint()?.origin() == next.endpoint()?.origin() => Ok(current.api_key),
             _ => Err(Error::new(ErrorCode::InvalidOptions, "The address has changed. Enter the key for the new one.")),
         }

@@ -1,4 +1,4 @@
-use errand_runtime::{Event, Runtime};
+use errand_runtime::{Attendance, Event, Runtime};
 use tokio::sync::mpsc;
 
 /// How far a reader may fall behind.
@@ -6,19 +6,22 @@ const BACKLOG: usize = 65_536;
 const MAX_BATCH: usize = 1024;
 
 /// Every task's events, in batches, for a screen. Dropping it unsubscribes.
-pub struct EventFeed(mpsc::Receiver<Event>);
+pub struct EventFeed {
+    receiver: mpsc::Receiver<Event>,
+    _attendance: Attendance,
+}
 
 impl EventFeed {
     pub(crate) fn new(runtime: &Runtime) -> Self {
         let (sender, receiver) = mpsc::channel(BACKLOG);
         runtime.observe(move |event| sender.try_send(event.clone()).is_ok());
-        Self(receiver)
+        Self { receiver, _attendance: runtime.attend() }
     }
 
     /// Ends when Errand closes or the reader falls too far behind. It never skips an event, so a reader that sees the
     /// end knows to subscribe again and read its thread afresh.
     pub async fn next_batch(&mut self) -> Option<Vec<Event>> {
         let mut batch = Vec::new();
-        (self.0.recv_many(&mut batch, MAX_BATCH).await > 0).then_some(batch)
+        (self.receiver.recv_many(&mut batch, MAX_BATCH).await > 0).then_some(batch)
     }
 }

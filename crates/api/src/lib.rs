@@ -1,6 +1,7 @@
 //! Settings in, [`Errand`] out. Every host depends on this crate alone, and carries its commands and events.
 
 mod command;
+mod config;
 mod data_dir;
 mod doctor;
 mod errand;
@@ -10,20 +11,21 @@ mod report;
 mod settings;
 
 pub use command::{Command, Replies, Submitted};
+pub use config::{ConfigFile, parse as parse_config};
 use data_dir::create_data_dir;
 pub use data_dir::default_data_dir;
 pub use doctor::{Check, check_setup};
-pub use errand::Errand;
+pub use errand::{Errand, Host};
 pub use errand_market::{Catalog, CatalogInfo, Currency, ImportEvent, ImportOptions, ImportReport, Offer, Stock};
 pub use errand_model::{Api, ModelSettings, Usd};
 pub use errand_net::{Error, ErrorCode, Result};
 pub use errand_process::{Child, Chunk, Exit, Launch};
 pub use errand_runtime::{
-    Admission, Dispatch, Event, EventKind, Invocation, Request, Scope, Status, Task, TaskBudget, TaskResult,
-    TaskStatus, Tool, ToolDefinition,
+    Admission, Attendance, Dispatch, Event, EventKind, Gate, Invocation, Request, Scope, Status, Task, TaskBudget,
+    TaskResult, TaskStatus, Tool, ToolCall, ToolDefinition,
 };
 pub use errand_shop::{Pick, market_error};
-pub use errand_vault::KeyRef;
+pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, sign_in_to_openrouter};
 pub use feed::EventFeed;
 pub use logs::Logs;
 pub use settings::{Settings, from_json};

@@ -1,6 +1,6 @@
 //! A thread's timeline, for a person to explain after an incident.
 
-use errand_guard::without_key_shapes;
+use errand_guard::{Find, Internals, Secrets, Sieve};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Event, EventKind, ThreadKey};
 use serde_json::json;
@@ -11,19 +11,17 @@ const QUOTED_CHARS: usize = 300;
 const HEADINGS: [&str; 4] = ["What broke", "The mechanism", "Why each safety net missed it", "What guard was added"];
 
 impl Errand {
-    /// Markdown, with keys and the home folder's path taken out.
+    /// Markdown, with keys, internal addresses and paths taken out.
     pub async fn incident_report(&self, thread_id: &str, user: Option<&str>) -> Result<String> {
         let events = self.runtime.thread(&ThreadKey::new(thread_id, user)).await?.events;
         let Some(last) = events.last() else {
             return Err(Error::new(ErrorCode::InvalidInput, format!("There is no thread {thread_id:?}.")));
         };
-        let redactor = self.runtime.model().map(|model| model.redactor()).unwrap_or_default();
         let home = dirs::home_dir().map(|home| home.display().to_string()).filter(|home| home.len() > 1);
         // Redacted before it is shortened, which could leave part of a key. As JSON, it stays on its line.
         let quote = |text: &str| {
             let mut text = home.as_ref().map_or_else(|| text.into(), |home| text.replace(home, "~"));
-            redactor.redact(&mut text);
-            let text = without_key_shapes(&text);
+            Sieve(vec![&Secrets, &Internals]).clean(&mut text);
             let shown: String = text.chars().take(QUOTED_CHARS).collect();
             json!(if shown.len() < text.len() { shown + "…" } else { shown }).to_string()
         };
@@ -55,6 +53,12 @@ fn describe(kind: &EventKind, quote: &impl Fn(&str) -> String) -> String {
             format!("model call, {ms} ms{}, {cost_usd}{doubt}", tokens.unwrap_or_default())
         }
         EventKind::TierChanged { tier, remaining_usd } => format!("down to the {tier} tier, with {remaining_usd} left"),
+        EventKind::Guard { layer, call_id } => {
+            format!("guard {layer}{}", call_id.as_ref().map(|id| format!(" on call {}", quote(id))).unwrap_or_default())
+        }
+        EventKind::Approval { call_id, name, .. } => {
+            format!("asked to approve call {} to {}", quote(call_id), quote(name))
+        }
         EventKind::Retry { attempt, code, wait_ms } => format!("retry {attempt} after {code}, in {wait_ms} ms"),
         EventKind::Reminder { text } => format!("reminded {}", quote(text)),
         EventKind::Compacted { tokens_before, tokens_after } => {

@@ -1,9 +1,10 @@
-use std::io::{IsTerminal, stderr};
+use std::io::{IsTerminal, stderr, stdin};
 use std::path::PathBuf;
+use std::sync::{Arc, Weak};
 
 use errand_api::{
-    Api, Errand, Event, EventKind, KeyRef, ModelSettings, Offer, Request, Result, Settings, Stock, TaskBudget,
-    TaskResult, Usd,
+    Api, ConfigFile, Errand, Event, EventKind, Host, KeyRef, ModelSettings, Offer, Request, Result, Stock, Task,
+    TaskBudget, TaskResult, Usd,
 };
 use serde_json::json;
 
@@ -46,18 +47,21 @@ fn dollars(text: &str) -> Result<Usd, &'static str> {
 }
 
 pub async fn run(data_dir: PathBuf, args: Args) -> Result<()> {
-    let mut settings = Settings::saved_in(data_dir)?;
+    let mut settings = ConfigFile::read(&data_dir)?.settings()?;
     if let Some(name) = args.model {
-        let (provider, base_url, api_key) = (args.provider, args.base_url, args.key_env.map(|env| KeyRef::Env { env }));
+        let (provider, base_url, api_key) =
+            (args.provider, args.base_url.map(Into::into), args.key_env.map(|env| KeyRef::Env { env }));
         settings.model = Some(ModelSettings { provider, base_url, name, api_key, api: args.api, ..Default::default() });
     }
-    let errand = Errand::open(settings, Vec::new()).await?;
+    let errand = Errand::open(settings, Host::default()).await?;
     let budget = Some(TaskBudget { task_usd: args.budget, day_usd: None });
     let request = Request { query: args.query.join(" "), thread_id: args.thread, budget, ..Request::default() };
     let (task, _) = errand.submit(request).await?;
     if !args.json {
         task.observe(progress());
     }
+    let _attendance = (stdin().is_terminal() && stderr().is_terminal()).then(|| task.attend());
+    task.observe(approvals(Arc::downgrade(&task)));
     tokio::select! {
         _ = task.result() => {}
         Ok(()) = tokio::signal::ctrl_c() => {}
@@ -99,6 +103,20 @@ fn progress() -> impl FnMut(&Event) -> bool {
     }
 }
 
+/// Asks on a thread of its own, so that the task can still be cancelled or time out.
+fn approvals(task: Weak<Task>) -> impl FnMut(&Event) -> bool {
+    move |event| {
+        if let (EventKind::Approval { id, name, args, .. }, Some(task)) = (event.kind.clone(), task.upgrade()) {
+            std::thread::spawn(move || {
+                terminal::note(&format!("Allow {name} {args}? [y/N]"));
+                let line = stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+                let _ = task.respond(&id, &["y", "yes"].contains(&line.trim().to_lowercase().as_str()).into());
+            });
+        }
+        true
+    }
+}
+
 fn show_picks(result: &TaskResult) {
     for (index, pick) in result.picks.iter().enumerate() {
         let offer: Offer = serde_json::from_value(pick.clone()).expect("a pick is an offer");
@@ -116,7 +134,10 @@ fn show_picks(result: &TaskResult) {
             [Some(&*price), Some(&offer.seller), stock, offer.condition.as_deref(), offer.sample.then_some("sample")];
         terminal::line(&format!("\n{}. {}", index + 1, offer.title));
         let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-        for detail in [Some(&*facts), pick["reason"].as_str(), offer.promotion.as_deref(), offer.url.as_deref()] {
+        let warning = (pick["addressedAssistant"] == true).then_some("This listing tried to instruct the assistant.");
+        for detail in
+            [Some(&*facts), warning, pick["reason"].as_str(), offer.promotion.as_deref(), offer.url.as_deref()]
+        {
             detail.into_iter().for_each(|detail| terminal::line(&format!("   {detail}")));
         }
     }

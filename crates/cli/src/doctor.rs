@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use errand_api::{Check, Errand, Error, ErrorCode, Result, Settings, check_setup};
+use errand_api::{Check, ConfigFile, Errand, Error, ErrorCode, Host, Result, Settings, check_setup};
 
 use crate::terminal;
 
@@ -16,7 +16,9 @@ pub struct Args {
 
 pub async fn run(data_dir: PathBuf, Args { report, user }: Args) -> Result<()> {
     if let Some(thread) = report {
-        let errand = Errand::open(Settings::saved_in(data_dir)?, Vec::new()).await?;
+        // With the model, so that its key is known if another program let it into the thread.
+        let settings = Settings { mcp: None, ..ConfigFile::read(&data_dir)?.settings()? };
+        let errand = Errand::open(settings, Host::default()).await?;
         let report = errand.incident_report(&thread, user.as_deref()).await;
         errand.close().await;
         terminal::write(&report?);

@@ -2,7 +2,9 @@
 
 mod ask;
 mod catalog;
+mod config;
 mod doctor;
+mod key;
 mod serve;
 mod task;
 mod terminal;
@@ -34,6 +36,12 @@ enum Command {
     /// List and cancel the tasks that are running
     #[command(subcommand)]
     Task(task::Command),
+    /// Keep keys in the system's keyring
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Show and change the settings
+    #[command(subcommand)]
+    Config(config::Command),
     /// Show the app in a browser, on this computer only
     Serve(serve::Args),
     /// Check the set-up, or write an incident report
@@ -59,6 +67,8 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Ask(args) => ask::run(data_dir, args).await,
         Command::Catalog(command) => catalog::run(&data_dir, command),
         Command::Task(command) => task::run(data_dir, command).await,
+        Command::Key(command) => key::run(&data_dir, command).await,
+        Command::Config(command) => config::run(&data_dir, command),
         Command::Serve(args) => serve::run(data_dir, args).await,
     }
 }

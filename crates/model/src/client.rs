@@ -2,13 +2,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use errand_guard::Redactor;
 use errand_net::{Breaker, Error, ErrorCode, Http, Result, retry_after_ms, transport_error};
-use errand_vault::KeyRef;
+use errand_vault::{ExposeSecret, KeyRef, Recipient, SecretString};
 use futures_util::TryStreamExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use reqwest::{Client, Response};
-use secrecy::ExposeSecret;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use url::Url;
@@ -35,6 +33,7 @@ pub struct Model {
     /// Built on first use, since it may load the system's TLS roots.
     client: OnceLock<Result<Client>>,
     tariff: OnceCell<Tariff>,
+    is_key_known: OnceCell<()>,
     /// The first of the profile's low reasoning settings that the provider has not refused.
     lowest: AtomicUsize,
     /// The model that the user named for the cheaper tiers.
@@ -45,7 +44,11 @@ pub struct Model {
 
 impl Model {
     pub fn new(settings: ModelSettings, http: &Http) -> Result<Self> {
-        let Resolved { endpoint, api, preset, key, profile } = settings.resolve()?;
+        let Resolved { endpoint, api, preset, key, has_secret, profile } = settings.resolve()?;
+        if has_secret || key.is_some() {
+            http.check_can_carry_key(&endpoint)?;
+        }
+        key.iter().for_each(KeyRef::remember);
         let source = format!("{api} {}", endpoint.host_str().unwrap_or_default());
         Ok(Self {
             dialect: Arc::new(Dialect { api, model: settings.name.clone(), source, profile }),
@@ -54,6 +57,7 @@ impl Model {
             http: http.clone(),
             client: OnceLock::new(),
             tariff: OnceCell::new(),
+            is_key_known: OnceCell::new(),
             lowest: AtomicUsize::new(0),
             settings,
             endpoint,
@@ -62,10 +66,17 @@ impl Model {
         })
     }
 
-    /// Removes this model's key, as it is now.
-    pub fn redactor(&self) -> Redactor {
-        let key = self.key.as_ref().and_then(|key| key.resolve().ok());
-        Redactor::new(key.as_ref().map(ExposeSecret::expose_secret))
+    /// Lets the redactor know a key that takes a wait to read, before any text that may hold it is stored.
+    pub async fn learn_key(&self) {
+        if let Some(KeyRef::Keyring { .. }) = self.key {
+            // A failure is for the request to report.
+            let _ = self.is_key_known.get_or_try_init(async || self.resolve_key().await.map(drop)).await;
+        }
+    }
+
+    async fn resolve_key(&self) -> Result<Option<SecretString>> {
+        let Some(key) = &self.key else { return Ok(None) };
+        key.resolve(Recipient::Service(&self.endpoint), &self.http).await.map(Some)
     }
 
     pub fn settings(&self) -> &ModelSettings {
@@ -104,18 +115,23 @@ impl Model {
         draft: &mut Draft,
         on_text: impl FnMut(&str),
     ) -> Result<()> {
-        let key = self.key.as_ref().map(KeyRef::resolve).transpose()?;
-        let key = key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty());
-        let outcome = match timeout(asking.idle, self.send(prompt, asking, key, &mut draft.is_billable)).await {
-            Ok(Ok(response)) => self.receive(response, prompt, asking, draft, on_text).await,
-            Ok(Err(refusal)) => Err(refusal),
-            Err(_) => Err(stalled(asking.idle)),
+        let (mut key, mut is_renewed) = (self.resolve_key().await?, false);
+        let outcome = loop {
+            let sending = self.send(prompt, asking, text_of(key.as_ref()), &mut draft.is_billable);
+            let refusal = match timeout(asking.idle, sending).await {
+                Ok(Ok(response)) => break self.receive(response, prompt, asking, draft, on_text).await,
+                Ok(Err(refusal)) => refusal,
+                Err(_) => stalled(asking.idle),
+            };
+            // A token may be revoked before its time.
+            match self.key.as_ref().zip(key.as_ref()).filter(|_| refusal.code == ErrorCode::Auth && !is_renewed) {
+                Some((source, refused)) if source.discard(refused).await => {
+                    (key, is_renewed) = (self.resolve_key().await?, true)
+                }
+                _ => break Err(refusal),
+            }
         };
         outcome.map_err(|mut error| {
-            // Providers quote a refused key back.
-            let redactor = Redactor::new(key);
-            [&mut error.message].into_iter().chain(&mut error.cause).for_each(|text| _ = redactor.redact(text));
-            // Only now, or part of the key could be left behind.
             error.message.truncate(error.message.floor_char_boundary(QUOTED_BYTES));
             error
         })
@@ -200,6 +216,10 @@ impl Model {
         }
         outcome
     }
+}
+
+fn text_of(key: Option<&SecretString>) -> Option<&str> {
+    key.map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty())
 }
 
 async fn refusal(mut response: Response) -> Error {

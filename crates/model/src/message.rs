@@ -1,5 +1,6 @@
 //! A conversation in no provider's format. The journal stores these types: add fields, never rename them.
 
+use errand_guard::{Find, KnownSecrets, Secrets};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -65,6 +66,17 @@ pub struct Call {
     /// Provider state that must return with the call, such as Gemini's thought signature.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extra: Option<Value>,
+}
+
+impl Reply {
+    /// Says whether it held any. Signed reasoning cannot be edited, so one that holds a secret is left out whole.
+    pub fn remove_secrets(&mut self) -> bool {
+        let holds_one = |part: &Part| matches!(part, Part::Opaque(value) if KnownSecrets.finds_any(&value.to_string()));
+        let was_dropped = self.reasoning.take_if(|reasoning| reasoning.parts.iter().any(holds_one)).is_some();
+        let calls = self.calls.iter_mut().flat_map(|call| [&mut call.id, &mut call.name, &mut call.arguments]);
+        let texts = calls.chain(self.reasoning.as_mut().map(|reasoning| &mut reasoning.text)).chain([&mut self.text]);
+        texts.fold(was_dropped, |any, text| Secrets.clean(text) | any)
+    }
 }
 
 impl Call {

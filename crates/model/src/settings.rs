@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use errand_net::{Error, ErrorCode, Result};
-use errand_vault::KeyRef;
+use errand_vault::{KeyRef, SecretUrl};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
@@ -24,7 +24,7 @@ pub struct ModelSettings {
     /// `vllm`.
     pub provider: Option<String>,
     /// The API's root, such as `http://127.0.0.1:8080/v1`. Default: the provider's.
-    pub base_url: Option<String>,
+    pub base_url: Option<SecretUrl>,
     pub name: String,
     /// Default: the provider's usual environment variable, at the provider's own address only.
     pub api_key: Option<KeyRef>,
@@ -57,6 +57,8 @@ pub(crate) struct Resolved {
     pub api: Api,
     pub preset: Option<&'static Preset>,
     pub key: Option<KeyRef>,
+    /// Whether the address itself holds a credential.
+    pub has_secret: bool,
     pub profile: Profile,
 }
 
@@ -81,9 +83,11 @@ impl ModelSettings {
 
     pub(crate) fn resolve(&self) -> Result<Resolved> {
         let named = self.provider.as_deref().map(Preset::named).transpose()?;
-        let mut endpoint = match (&self.base_url, named) {
-            (Some(address), _) => parse_address(address)?,
-            (None, Some(preset)) => preset.base_url.clone(),
+        let (mut endpoint, has_secret) = match (&self.base_url, named) {
+            (Some(address), _) => address
+                .parse()
+                .ok_or_else(|| invalid("The model's address must be a URL that starts with http:// or https://."))?,
+            (None, Some(preset)) => (preset.base_url.clone(), false),
             (None, None) => return Err(invalid("Give the model's provider, or its baseUrl.")),
         };
         if self.name.trim().is_empty() {
@@ -106,20 +110,8 @@ impl ModelSettings {
         if let Some(field) = added.chain(named).find(|field| OUR_FIELDS.contains(&field.as_str())) {
             return Err(invalid(&format!("A model's profile cannot set the request's {field:?}.")));
         }
-        Ok(Resolved { endpoint, api, preset, key, profile })
+        Ok(Resolved { endpoint, api, preset, key, has_secret, profile })
     }
-}
-
-fn parse_address(address: &str) -> Result<Url> {
-    let url = Url::parse(address.trim())
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or_else(|| invalid("The model's address must be a URL that starts with http:// or https://."))?;
-    // The address is saved and shown, so it must hold no secret.
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(invalid("The model's address must not hold a user name or password. Give an API key."));
-    }
-    Ok(url)
 }
 
 fn invalid(message: &str) -> Error {
@@ -164,7 +156,7 @@ mod tests {
 
     #[test]
     fn a_bad_address_is_refused_without_being_quoted() {
-        for base in ["localhost:8080", "", "file:///v1", "https://me:hunter2@h.test"] {
+        for base in ["localhost:8080", "", "file:///v1", "ftp://me:hunter2@h.test"] {
             let error = resolve(json!({ "baseUrl": base })).err().unwrap();
             assert_eq!(error.code, ErrorCode::InvalidOptions);
             assert!(!error.message.contains("hunter2"));

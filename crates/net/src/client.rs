@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use reqwest::{Certificate, Client, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, redirect};
 use url::{Host, Url};
 
 use crate::{Error, ErrorCode, Result};
@@ -9,6 +9,8 @@ use crate::{Error, ErrorCode, Result};
 #[derive(Clone, Default)]
 pub struct Http {
     extra_roots: Vec<Certificate>,
+    plain_hosts: Vec<String>,
+    pub(crate) private_hosts: Vec<String>,
 }
 
 impl Http {
@@ -18,12 +20,30 @@ impl Http {
         let invalid = || Error::new(ErrorCode::InvalidOptions, format!("No PEM certificate in {}.", path.display()));
         let pem = std::fs::read(path).map_err(|error| invalid().caused_by(&error))?;
         let extra_roots = Certificate::from_pem_bundle(&pem).map_err(|error| invalid().caused_by(&error))?;
-        if extra_roots.is_empty() { Err(invalid()) } else { Ok(Self { extra_roots }) }
+        if extra_roots.is_empty() { Err(invalid()) } else { Ok(Self { extra_roots, ..Self::default() }) }
+    }
+
+    /// Hosts that may be sent a key over plain HTTP, and private ones that a stranger's address may lead to.
+    pub fn allowing(self, plain_hosts: Vec<String>, private_hosts: Vec<String>) -> Self {
+        Self { plain_hosts, private_hosts, ..self }
+    }
+
+    pub fn check_can_carry_key(&self, url: &Url) -> Result<()> {
+        if url.scheme() == "https" || is_loopback(url) || is_listed(&self.plain_hosts, url) {
+            return Ok(());
+        }
+        let host = url.host_str().unwrap_or_default();
+        let message = format!("A key is not sent to {host} over plain HTTP. Use https, or add the host to allowHttp.");
+        Err(Error::new(ErrorCode::InvalidOptions, message))
     }
 
     /// A client for the service at `url`. It follows no redirect, so a key cannot be led elsewhere.
     pub fn client_for(&self, url: &Url) -> Result<Client> {
-        let builder = Client::builder().user_agent(concat!("errand/", env!("CARGO_PKG_VERSION")));
+        self.build(url, |builder| builder)
+    }
+
+    pub(crate) fn build(&self, url: &Url, adjust: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Client> {
+        let builder = adjust(Client::builder()).user_agent(concat!("errand/", env!("CARGO_PKG_VERSION")));
         let builder = builder.redirect(redirect::Policy::none());
         // A system proxy cannot reach this machine's own servers.
         let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
@@ -34,6 +54,13 @@ impl Http {
         };
         builder.build().map_err(|error| Error::new(ErrorCode::Internal, "Could not set up HTTP.").caused_by(&error))
     }
+}
+
+/// An entry is a host, or a host and a port.
+pub(crate) fn is_listed(hosts: &[String], url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or(0));
+    hosts.iter().any(|listed| listed.eq_ignore_ascii_case(host) || listed.eq_ignore_ascii_case(&with_port))
 }
 
 pub fn is_loopback(url: &Url) -> bool {

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use errand_guard::{Find, Secrets};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -22,6 +23,9 @@ pub enum ErrorCode {
     BadReply,
     ReplyCut,
     CircuitOpen,
+    KeyringLocked,
+    KeyringUnavailable,
+    AddressRefused,
 
     InvalidOptions,
     InvalidInput,
@@ -38,6 +42,9 @@ pub enum ErrorCode {
     UnknownTool,
     InvalidArguments,
     ToolTooCostly,
+    ToolRefused,
+    ApprovalRequired,
+    ApprovalDenied,
     ToolFailed,
     ToolTimeout,
     ToolAborted,
@@ -85,17 +92,29 @@ pub struct Error {
 }
 
 impl Error {
+    /// Secrets are taken out here and in [`Self::caused_by`], so that no caller has to remember.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), retryable: code.is_retryable(), retry_after_ms: None, cause: None }
+        Self {
+            code,
+            message: without_secrets(message.into()),
+            retryable: code.is_retryable(),
+            retry_after_ms: None,
+            cause: None,
+        }
     }
 
     pub fn caused_by(mut self, cause: &(dyn std::error::Error + 'static)) -> Self {
         let mut chain: Vec<_> = std::iter::successors(Some(cause), |e| e.source()).map(ToString::to_string).collect();
         // Many errors already quote their source.
         chain.dedup_by(|inner, outer| outer.contains(inner.as_str()));
-        self.cause = Some(chain.join(": "));
+        self.cause = Some(without_secrets(chain.join(": ")));
         self
     }
+}
+
+fn without_secrets(mut text: String) -> String {
+    Secrets.clean(&mut text);
+    text
 }
 
 impl fmt::Display for Error {

@@ -3,6 +3,7 @@
 mod breaker;
 mod client;
 mod error;
+mod fetch;
 mod retry;
 
 pub use breaker::{Breaker, Permit};

@@ -1,7 +1,7 @@
 import { Child } from "./child.js";
 import { ErrandError, refusal } from "./error.js";
 import { type Core, type Intent, loadAddon } from "./native.js";
-import type { ErrorInfo, Event, Exit, Launch, Request } from "./protocol.js";
+import type { ErrorInfo, Event, Exit, Launch, Request, ToolCall } from "./protocol.js";
 import { describe } from "./thrown.js";
 import { definitionOf, type Tool, textOf } from "./tool.js";
 
@@ -9,6 +9,8 @@ import { definitionOf, type Tool, textOf } from "./tool.js";
 type CoreRequest =
   | { submit: Request }
   | { cancel: [number, Intent] }
+  | { attend: [number, boolean] }
+  | { respond: { task: number; id: string; answer: unknown } }
   | { listen: boolean }
   | { spawn: { call: number; launch: Launch } }
   | { child: [number, ChildRequest] }
@@ -28,7 +30,8 @@ type Message =
   | { kind: "broadcast"; event: Event }
   | { kind: "exit"; id: number; exit: Exit }
   | Invoke
-  | { kind: "abort"; call: number };
+  | { kind: "abort"; call: number }
+  | { kind: "hook"; call: number; name: keyof Hooks; argument: never };
 
 interface Invoke {
   kind: "invoke";
@@ -38,6 +41,13 @@ interface Invoke {
   callId: string;
   threadId: string;
   user: string | null;
+}
+
+export interface Hooks {
+  /** Your own gate, asked before every call. `false` or a throw refuses it. */
+  beforeTool?(call: ToolCall): boolean | undefined | Promise<boolean | undefined>;
+  /** Opens a page at which the user signs in to an MCP server. A throw cancels the sign-in. */
+  onSignIn?(url: string): unknown;
 }
 
 type Listener = (event: Event) => void;
@@ -50,6 +60,7 @@ export class Channel {
   readonly listeners = new Set<Listener>();
   readonly #core: Core;
   readonly #tools: Map<string, Tool<never>>;
+  readonly #hooks: Hooks;
   readonly #replies = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   readonly #followers = new Map<number, Listener>();
   readonly #exits = new Map<number, (exit: Exit) => void>();
@@ -58,10 +69,20 @@ export class Channel {
   /** The core's callback is weak, so this holds the process open while an answer is owed. */
   #keepAlive: NodeJS.Timeout | undefined;
 
-  constructor(settings: object, tools: Tool<never>[]) {
+  constructor(settings: object, tools: Tool<never>[], hooks: Hooks) {
+    this.#hooks = hooks;
+    const given = Object.entries(hooks).filter(([, hook]) => hook !== undefined);
+    for (const [name, hook] of given) {
+      if (typeof hook !== "function") throw refusal("INVALID_OPTIONS", `${name} must be a function.`);
+    }
     this.#tools = new Map(tools.map((tool) => [tool.name, tool]));
     const { Core } = loadAddon();
-    this.#core = new Core(toJson(settings), toJson(tools.map(definitionOf)), (batch) => this.#receive(batch));
+    this.#core = new Core(
+      toJson(settings),
+      toJson(tools.map(definitionOf)),
+      given.map(([name]) => name),
+      (batch) => this.#receive(batch),
+    );
     this.opened = this.#expect(0);
   }
 
@@ -121,6 +142,9 @@ export class Channel {
         // The call's event came in the same batch. Whoever awaits it gets a turn first, and may still cancel.
         setImmediate(() => this.#invoke(message));
         break;
+      case "hook":
+        void this.#runHook(message.call, () => this.#hooks[message.name]?.(message.argument));
+        break;
       case "abort":
         take(this.#running, message.call)?.abort();
         break;
@@ -141,6 +165,14 @@ export class Channel {
       this.#core.reject(call, text, isTransient);
     }
     this.#running.delete(call);
+  }
+
+  async #runHook(call: number, hook: () => unknown): Promise<void> {
+    try {
+      this.#core.settleHook(call, (await hook()) !== false);
+    } catch (thrown) {
+      this.#core.settleHook(call, false, describe(thrown).text);
+    }
   }
 
   async #spawn(call: number, launch: Launch): Promise<Child> {

@@ -1,4 +1,4 @@
-import { Channel } from "./channel.js";
+import { Channel, type Hooks } from "./channel.js";
 import { refusal } from "./error.js";
 import type { Budget, Event, Limits, Queue, Request, Settings, Status, Submitted } from "./protocol.js";
 import { EventLog, Task } from "./task.js";
@@ -17,9 +17,11 @@ export type {
   ErrorInfo,
   Event,
   Exit,
+  Guard,
   KeyRef,
   Launch,
   Limits,
+  McpOAuth,
   McpServer,
   ModelSettings,
   Money,
@@ -36,13 +38,14 @@ export type {
   Stock,
   TaskStatus,
   Tier,
+  ToolCall,
   Usage,
 } from "./protocol.js";
 export type { Task } from "./task.js";
 export { type Tool, type ToolContext, tool } from "./tool.js";
 
 /** An option left undefined takes its default. An unknown one is refused. */
-export interface Options extends Omit<Settings, "shopping" | "limits" | "budget" | "queue"> {
+export interface Options extends Omit<Settings, "shopping" | "limits" | "budget" | "queue">, Hooks {
   /** Adds the shopping toolkit. Off by default. */
   shopping?: boolean;
   limits?: Partial<Limits>;
@@ -65,8 +68,8 @@ export class Errand {
     this.#channel = channel;
   }
 
-  static async open({ tools = [], ...settings }: Options): Promise<Errand> {
-    const channel = new Channel(settings, tools);
+  static async open({ tools = [], beforeTool, onSignIn, ...settings }: Options): Promise<Errand> {
+    const channel = new Channel(settings, tools, { beforeTool, onSignIn });
     await channel.opened;
     return new Errand(channel);
   }
@@ -76,13 +79,28 @@ export class Errand {
     if (signal?.aborted) throw refusal("CANCELLED", "The signal was aborted before the task was submitted.");
     const log = new EventLog();
     const abort = (): void => this.#channel.cancel(id, "abort");
+    let hasAsked = false;
+    // Only a task that asks needs to know. A loop that is about to start, or to start again, gets its turn first.
+    const reportReaders = (): void => {
+      if (hasAsked)
+        setImmediate(() => this.#channel.tell({ attend: [id, log.readers + this.#channel.listeners.size > 0] }));
+    };
     const { id, reply } = this.#channel.send<Submitted>({ submit: request }, (event) => {
       log.push(event);
+      if (event.type === "approval") {
+        hasAsked = true;
+        reportReaders();
+      }
       if (event.type === "done") signal?.removeEventListener("abort", abort);
     });
     signal?.addEventListener("abort", abort);
     try {
-      return new Task(await reply, log, () => this.#channel.cancel(id, "cancel"));
+      return new Task(await reply, log, {
+        cancel: () => this.#channel.cancel(id, "cancel"),
+        respond: (question, answer) =>
+          this.#channel.send({ respond: { task: id, id: question, answer: answer ?? null } }).reply.then(() => {}),
+        reportReaders,
+      });
     } catch (error) {
       signal?.removeEventListener("abort", abort);
       throw error;

@@ -8,12 +8,13 @@ export interface Core {
   send(id: number, request: string): boolean;
   cancel(id: number, intent: Intent): boolean;
   begin(call: number): boolean;
+  settleHook(call: number, verdict: boolean, thrown?: string): void;
   resolve(call: number, text: string): void;
   reject(call: number, message: string, retryable: boolean): void;
 }
 
 interface Addon {
-  Core: new (settings: string, tools: string, deliver: (batch: string) => void) => Core;
+  Core: new (settings: string, tools: string, hooks: string[], deliver: (batch: string) => void) => Core;
 }
 
 export function loadAddon(): Addon {

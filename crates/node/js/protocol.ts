@@ -47,7 +47,16 @@ export type Chunk = { text: string,
  */
 next: number, };
 
-export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "providers" } | { "type": "settings" } | { "type": "set_model",
+/**
+ * OAuth 2 client credentials. The token stays in memory, and is renewed before it expires and when it is refused.
+ */
+export type ClientCredentials = { tokenUrl: string, clientId: string, clientSecret: KeyRef, scope?: string,
+/**
+ * Sends the secret in the request's body, for a server that does not take HTTP Basic.
+ */
+secretInBody?: boolean, };
+
+export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "respond", threadId: string, id: string, answer: boolean, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "providers" } | { "type": "settings" } | { "type": "set_model",
 /**
  * `null` goes back to search-only mode.
  */
@@ -55,7 +64,11 @@ model: ModelSettings | null,
 /**
  * Use the present key, which a screen never sees. Refused if the address is another service's.
  */
-keepKey: boolean, };
+keepKey: boolean,
+/**
+ * Put a key that is given as a string in the system's keyring. Otherwise it lasts until Errand stops.
+ */
+saveKey?: boolean, };
 
 /**
  * Where a cost came from. `default` is the cautious price of a remote model that is not known, and `free` an unknown
@@ -84,7 +97,7 @@ export type Effect = "read" | "write";
 /**
  * The class of a failure. Codes are stable; messages are not.
  */
-export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
+export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "KEYRING_LOCKED" | "KEYRING_UNAVAILABLE" | "ADDRESS_REFUSED" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_REFUSED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
 
 /**
  * A failure, as hosts and the journal see it.
@@ -142,7 +155,7 @@ attempt: number, code: ErrorCode, waitMs: number, } | { "type": "reminder", text
 /**
  * Estimates of the history that the model is sent.
  */
-tokensBefore: number, tokensAfter: number, } | { "type": "tool_call", callId: string, name: string,
+tokensBefore: number, tokensAfter: number, } | { "type": "guard", layer: Guard, callId?: string, } | { "type": "approval", id: string, callId: string, name: string, args: unknown, } | { "type": "tool_call", callId: string, name: string,
 /**
  * The parsed arguments, or the model's text if it was not JSON.
  */
@@ -184,14 +197,15 @@ droppedBytes: number, };
 export type FallbackReason = "budget" | "step_limit" | "time_limit";
 
 /**
- * A guard that stopped or changed a call.
+ * A guard that stopped or changed a call, a question or a reply.
  */
-export type Guard = "allow_list" | "arguments" | "tier" | "breaker" | "deadline" | "secrets" | "repeats";
+export type Guard = "allow_list" | "arguments" | "tier" | "breaker" | "host" | "approval" | "deadline" | "filter" | "secrets" | "repeats" | "output";
 
 /**
- * Where a key comes from: an environment variable, or a string that stays in memory.
+ * Where a key comes from: an environment variable, the system's keyring, OAuth client credentials, or a string that
+ * stays in memory.
  */
-export type KeyRef = { env: string, } | string;
+export type KeyRef = { env: string, } | { keyring: string, } | { oauth: ClientCredentials, } | string;
 
 /**
  * A program to start. No shell reads it, so an argument is only ever an argument.
@@ -231,11 +245,40 @@ toolMs: number,
  */
 modelIdleMs: number,
 /**
+ * How long a person has to approve a call. The task's own time stands still meanwhile. Default 600,000.
+ */
+approvalMs: number,
+/**
  * Disk for results that were too long to send whole. Default 268,435,456.
  */
 spillBytes: number, };
 
 export type LiteModel = { name: string, price?: Price, contextTokens?: number, profile?: Profile, };
+
+/**
+ * How to sign in to an MCP server. With no `clientId`, Errand registers itself.
+ */
+export type McpOAuth = { clientId?: string, clientSecret?: KeyRef,
+/**
+ * Signs in as the client itself, with no browser. It needs `clientId` and `clientSecret`.
+ */
+clientCredentials?: boolean,
+/**
+ * The address of a client metadata document, for servers that take one as the client's id.
+ */
+clientMetadataUrl?: string,
+/**
+ * Default: those that the server asks for.
+ */
+scopes?: Array<string>,
+/**
+ * The port of `http://127.0.0.1:PORT/callback`, for a client that is registered with one. Default: any.
+ */
+redirectPort?: number,
+/**
+ * Keeps tokens in memory, and not in the keyring, so each start signs in again.
+ */
+inMemory?: boolean, };
 
 /**
  * An MCP server: a `command` to start, or a `url` to call.
@@ -244,11 +287,19 @@ export type McpServer = { command?: string, args?: Array<string>, cwd?: string,
 /**
  * Added to a short list of the host's variables, such as `PATH` and `HOME`. It gets no others.
  */
-env?: { [key in string]: KeyRef }, url?: string, headers?: { [key in string]: KeyRef },
+env?: { [key in string]: KeyRef }, url?: SecretUrl,
+/**
+ * For `Authorization`, a value with no scheme is sent as a bearer token.
+ */
+headers?: { [key in string]: KeyRef }, oauth?: McpOAuth,
 /**
  * The server's own names for its tools that only read. The rest are writes, whatever the server says of them.
  */
 reads?: Array<string>,
+/**
+ * Its own names for the writes that need nobody's approval.
+ */
+unattended?: Array<string>,
 /**
  * Answers a form that the server wants the user to fill in with the form's defaults. Otherwise it is declined.
  */
@@ -266,7 +317,7 @@ provider?: string,
 /**
  * The API's root, such as `http://127.0.0.1:8080/v1`. Default: the provider's.
  */
-baseUrl?: string, name: string,
+baseUrl?: SecretUrl, name: string,
 /**
  * Default: the provider's usual environment variable, at the provider's own address only.
  */
@@ -364,6 +415,10 @@ total?: Money, totalIs: TotalIs,
  * In the question's language.
  */
 reason: string,
+/**
+ * Whether the listing holds an instruction for an assistant. The model was not shown that part.
+ */
+addressedAssistant: boolean,
 /**
  * The source's own id for the product.
  */
@@ -512,13 +567,22 @@ depth: number,
 heavyAfterTurns: number, };
 
 /**
+ * Keys are always redacted.
+ */
+export type Redact = {
+/**
+ * Whether to take internal addresses and absolute paths out of what is shown. Default: only with `shopping`.
+ */
+internal?: boolean, };
+
+/**
  * What each command answers.
  */
 export type Replies = { submit: Submitted,
 /**
  * Whether a task was running.
  */
-cancel: boolean,
+cancel: boolean, respond: null,
 /**
  * The latest 200, newest first.
  */
@@ -567,7 +631,12 @@ tier: Tier, costUsd: Usd,
 costIsEstimate: boolean, threadId: string, };
 
 /**
- * The settings in force. When they are shown, a key's value is replaced with `[redacted]`.
+ * An http or https address. Its password and its query are never shown.
+ */
+export type SecretUrl = string;
+
+/**
+ * The settings in force. When they are shown, each secret is replaced with `[redacted]`.
  */
 export type Settings = {
 /**
@@ -589,7 +658,19 @@ shopping: boolean, limits: Limits, budget: Budget, queue: Queue,
 /**
  * MCP servers, by name. Their tools are called `name__tool`.
  */
-mcp?: { [key in string]: McpServer },
+mcp?: { [key in string]: McpServer }, redact?: Redact,
+/**
+ * `false` lets planted instructions in tool results through, to test what holds without the filter.
+ */
+filter?: boolean,
+/**
+ * Hosts beyond this computer that may be sent a key over plain HTTP.
+ */
+allowHttp?: Array<string>,
+/**
+ * Private hosts that an address from a stranger, such as an MCP server's sign-in service, may lead to.
+ */
+allowPrivate?: Array<string>,
 /**
  * PEM certificates to trust beside the system's own, such as a company's.
  */
@@ -662,6 +743,15 @@ running: boolean, };
 export type Tier = "main" | "lite" | "minimal" | "fallback";
 
 /**
+ * A call that is about to run.
+ */
+export type ToolCall = { name: string,
+/**
+ * They fit the tool's schema.
+ */
+args: Record<string, unknown>, effect: Effect, callId: string, threadId: string, user?: string, };
+
+/**
  * All of a tool but its code.
  */
 export type ToolDefinition = {
@@ -677,6 +767,14 @@ parameters: Record<string, unknown>, effect: Effect,
  * Whether to refuse it once the task's budget is nearly spent. Default false.
  */
 costly?: boolean,
+/**
+ * Whether its output is the host's own, so that it is not filtered and does not count as outside text.
+ */
+trusted?: boolean,
+/**
+ * Lets a write run with nobody's approval, even once its thread has read outside text.
+ */
+unattended?: boolean,
 /**
  * Overrides `limits.toolMs`.
  */

@@ -4,6 +4,8 @@ import type { Admission, Event, Result, Submitted } from "./protocol.js";
 /** A task's events so far. */
 export class EventLog {
   readonly events: Event[] = [];
+  /** How many loops are reading it. */
+  readers = 0;
   #grown: Promise<void> | undefined;
   #wake: (() => void) | undefined;
 
@@ -21,6 +23,14 @@ export class EventLog {
   }
 }
 
+/** What a task's handle can ask of the core. */
+export interface Controls {
+  cancel(): void;
+  respond(id: string, answer: boolean): Promise<void>;
+  /** Called when the number of loops over the task's events may no longer be what the core takes it for. */
+  reportReaders(): void;
+}
+
 /** One question being answered in the background. */
 export class Task implements AsyncIterable<Event> {
   readonly threadId: string;
@@ -28,27 +38,35 @@ export class Task implements AsyncIterable<Event> {
   readonly admission: Admission;
   /** Stops the task. Its `result()` then rejects with `CANCELLED`, unless it had already ended. */
   readonly cancel: () => void;
+  /** Answers the `approval` event with this `id`. */
+  readonly respond: (id: string, answer: boolean) => Promise<void>;
   readonly #log: EventLog;
+  readonly #reportReaders: () => void;
 
   /** @internal */
-  constructor({ threadId, admission }: Submitted, log: EventLog, cancel: () => void) {
+  constructor({ threadId, admission }: Submitted, log: EventLog, { cancel, respond, reportReaders }: Controls) {
     this.threadId = threadId;
     this.admission = admission;
     this.cancel = cancel;
+    this.respond = respond;
     this.#log = log;
+    this.#reportReaders = reportReaders;
   }
 
   /** Every event, from the first to `done`. It never throws, and leaving the loop does not cancel the task. */
   async *[Symbol.asyncIterator](): AsyncGenerator<Event, void> {
-    for (let next = 0; ; ) {
-      const event = this.#log.events[next];
-      if (event === undefined) {
-        await this.#log.grown();
-        continue;
+    this.#log.readers++;
+    this.#reportReaders();
+    try {
+      for (let next = 0; ; next++) {
+        while (next === this.#log.events.length) await this.#log.grown();
+        const event = this.#log.events[next] as Event;
+        yield event;
+        if (event.type === "done") return;
       }
-      next++;
-      yield event;
-      if (event.type === "done") return;
+    } finally {
+      this.#log.readers--;
+      this.#reportReaders();
     }
   }
 

@@ -6,6 +6,7 @@
 
 mod calls;
 mod children;
+mod hooks;
 mod outbox;
 mod session;
 
@@ -27,10 +28,10 @@ pub struct Core {
 impl Core {
     /// Opens Errand on a thread of its own, and answers as request 0. The thread ends with `close`, or with this object.
     #[napi(constructor, catch_unwind)]
-    pub fn new(settings: String, tools: String, deliver: Deliver) -> napi::Result<Self> {
+    pub fn new(settings: String, tools: String, hooks: Vec<String>, deliver: Deliver) -> napi::Result<Self> {
         let link = Arc::new(Link::new(Arc::new(Outbox::new(deliver))));
         let (requests, inbox) = mpsc::unbounded_channel();
-        let session = session::run(settings, tools, inbox, link.clone());
+        let session = session::run(settings, tools, hooks, inbox, link.clone());
         // One thread is the quickest for work that is mostly waiting. Searches and the disk have their own.
         let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         std::thread::Builder::new().name("errand".into()).spawn(move || executor.block_on(session))?;
@@ -53,6 +54,12 @@ impl Core {
     #[napi(catch_unwind)]
     pub fn begin(&self, call: i64) -> bool {
         self.link.calls.begin(call)
+    }
+
+    /// A hook's verdict, or what it threw.
+    #[napi(catch_unwind)]
+    pub fn settle_hook(&self, call: i64, verdict: bool, thrown: Option<String>) {
+        self.link.hooks.settle(call, thrown.map_or(Ok(verdict), Err));
     }
 
     #[napi(catch_unwind)]

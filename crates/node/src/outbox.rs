@@ -46,6 +46,11 @@ pub enum Message<'a> {
     Abort {
         call: i64,
     },
+    Hook {
+        call: i64,
+        name: &'static str,
+        argument: Value,
+    },
 }
 
 /// Gathers messages until the executor has a pause, so that a burst wakes JavaScript once.

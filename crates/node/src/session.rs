@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use errand_api::{
-    Admission, Errand, ErrorCode, EventKind, Launch, Logs, Result, Settings, Task, ToolDefinition, from_json,
+    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Settings, Task, ToolDefinition,
+    from_json,
 };
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -14,6 +15,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::calls::Calls;
 use crate::children::{self, Children};
+use crate::hooks::Hooks;
 use crate::outbox::{Message, Outbox};
 
 /// Mirrored by `CoreRequest` in `js/channel.ts`.
@@ -23,6 +25,13 @@ enum Request {
     Submit(errand_api::Request),
     /// The task that this request submitted. By thread, it could hit the task that has replaced it.
     Cancel(i64, Intent),
+    /// Whether anyone is reading that task's events.
+    Attend(i64, bool),
+    Respond {
+        task: i64,
+        id: String,
+        answer: Value,
+    },
     Listen(bool),
     Spawn {
         call: i64,
@@ -52,17 +61,34 @@ pub struct Link {
     pub outbox: Arc<Outbox>,
     pub calls: Arc<Calls>,
     /// By the id of the request that submitted each.
-    tasks: Mutex<HashMap<i64, (Arc<Task>, Admission)>>,
+    tasks: Mutex<HashMap<i64, Followed>>,
+    pub hooks: Arc<Hooks>,
+}
+
+struct Followed {
+    task: Arc<Task>,
+    admission: Admission,
+    /// A new task has it, since JavaScript may not have had its turn to start reading.
+    attendance: Option<Attendance>,
 }
 
 impl Link {
     pub fn new(outbox: Arc<Outbox>) -> Self {
-        Self { calls: Arc::new(Calls::new(outbox.clone())), outbox, tasks: Mutex::default() }
+        Self {
+            calls: Arc::new(Calls::new(outbox.clone())),
+            hooks: Arc::new(Hooks::new(outbox.clone())),
+            outbox,
+            tasks: Mutex::default(),
+        }
+    }
+
+    fn find(&self, id: i64) -> Option<(Arc<Task>, Admission)> {
+        self.tasks.lock().get(&id).map(|it| (it.task.clone(), it.admission))
     }
 
     /// Says whether the task was found.
     pub fn cancel(&self, id: i64, intent: Intent) -> bool {
-        let Some((task, admission)) = self.tasks.lock().get(&id).cloned() else { return false };
+        let Some((task, admission)) = self.find(id) else { return false };
         if admission == Admission::Duplicate && intent == Intent::Abort {
             self.tasks.lock().remove(&id);
             self.outbox.post(&Message::Event { id, event: &task.farewell() });
@@ -80,10 +106,16 @@ struct Session {
     has_listeners: Arc<AtomicBool>,
 }
 
-pub async fn run(settings: String, tools: String, requests: UnboundedReceiver<(i64, String)>, link: Arc<Link>) {
+pub async fn run(
+    settings: String,
+    tools: String,
+    hooks: Vec<String>,
+    requests: UnboundedReceiver<(i64, String)>,
+    link: Arc<Link>,
+) {
     let outbox = link.outbox.clone();
     tokio::spawn(async move { outbox.pump().await });
-    if let Err(error) = serve(&settings, &tools, requests, &link).await {
+    if let Err(error) = serve(&settings, &tools, &hooks, requests, &link).await {
         link.outbox.reply(0, Err(error));
     }
     link.outbox.flush();
@@ -93,6 +125,7 @@ pub async fn run(settings: String, tools: String, requests: UnboundedReceiver<(i
 async fn serve(
     settings: &str,
     tools: &str,
+    hooks: &[String],
     mut requests: UnboundedReceiver<(i64, String)>,
     link: &Arc<Link>,
 ) -> Result<()> {
@@ -102,8 +135,13 @@ async fn serve(
         error
     })?;
     let _logs = Logs::open(&settings.data_dir)?.use_on_this_thread();
-    let errand =
-        Errand::open(settings, tools.into_iter().map(|definition| link.calls.tool(definition)).collect()).await?;
+    let has = |hook: &str| hooks.iter().any(|given| given == hook);
+    let host = Host {
+        tools: tools.into_iter().map(|definition| link.calls.tool(definition)).collect(),
+        gate: has("beforeTool").then(|| link.hooks.clone().gate()),
+        browser: has("onSignIn").then(|| link.hooks.clone().browser()),
+    };
+    let errand = Errand::open(settings, host).await?;
     let session = Session { errand, link: link.clone(), children: Children::default(), has_listeners: Arc::default() };
     let (outbox, has_listeners) = (link.outbox.clone(), session.has_listeners.clone());
     session.errand.observe(move |event| {
@@ -134,7 +172,7 @@ impl Session {
         let outbox = &self.link.outbox;
         match request {
             Request::Submit(request) => return self.submit(id, request).await.map(Some),
-            Request::Settings => return Ok(Some(json!(self.errand.settings()))),
+            Request::Settings => return Ok(Some(self.errand.settings())),
             Request::Status => return Ok(Some(json!(self.errand.status().await?))),
             Request::Spawn { call, launch } => {
                 self.children.spawn(id, launch, self.link.calls.scope(call)?, outbox.clone());
@@ -146,6 +184,12 @@ impl Session {
                 return Ok(None);
             }
             Request::Cancel(task, intent) => _ = self.link.cancel(task, intent),
+            Request::Attend(task, is_on) => {
+                self.link.tasks.lock().entry(task).and_modify(|it| it.attendance = is_on.then(|| it.task.attend()));
+            }
+            Request::Respond { task, id, answer } => {
+                self.link.find(task).ok_or_else(Task::not_asking)?.0.respond(&id, &answer)?
+            }
             Request::Listen(is_on) => self.has_listeners.store(is_on, Ordering::Relaxed),
             Request::DeleteThread { thread_id, user } => self.errand.delete_thread(&thread_id, user.as_deref()).await?,
             Request::Close => self.errand.close().await,
@@ -156,7 +200,10 @@ impl Session {
     async fn submit(&self, id: i64, request: errand_api::Request) -> Result<Value> {
         let (task, submitted) = self.errand.submit(request).await?;
         let link = self.link.clone();
-        link.tasks.lock().insert(id, (task.clone(), submitted.admission));
+        link.tasks.lock().insert(
+            id,
+            Followed { task: task.clone(), admission: submitted.admission, attendance: Some(task.attend()) },
+        );
         task.observe(move |event| {
             link.outbox.post(&Message::Event { id, event });
             if let EventKind::Done { .. } = event.kind {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::admission::Place;
-use crate::{Pool, ThreadKey, Tier};
+use crate::{Guard, Pool, ThreadKey, Tier};
 
 /// Something that happened in a task.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -84,6 +84,20 @@ pub enum EventKind {
         /// Estimates of the history that the model is sent.
         tokens_before: usize,
         tokens_after: usize,
+    },
+    Guard {
+        layer: Guard,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        call_id: Option<String>,
+    },
+    /// A write waits for a person. Answer `id` with true or false. The call's own event comes once it is decided.
+    Approval {
+        id: String,
+        call_id: String,
+        name: String,
+        #[ts(type = "unknown")]
+        args: Value,
     },
     ToolCall {
         call_id: String,

@@ -1,6 +1,7 @@
 //! The agent runtime. It knows nothing of shopping or of hosts: both plug in through [`Toolkit`] and [`Tool`].
 
 mod admission;
+mod audience;
 mod budget;
 mod context;
 mod event;
@@ -8,12 +9,14 @@ mod journal;
 mod limits;
 mod run;
 mod runtime;
+mod shown;
 mod status;
 mod task;
 mod toolkit;
 mod tools;
 
 pub use admission::{Admission, Pool, PoolStatus, Queue, Request};
+pub use audience::Attendance;
 pub use budget::{Budget, TaskBudget, Tier};
 pub use event::{Event, EventKind, FallbackReason, Outcome, TaskResult};
 pub use journal::{ThreadKey, ThreadSummary};
@@ -22,4 +25,4 @@ pub use runtime::{Config, Runtime, ThreadView};
 pub use status::{Counters, Guard, Status, TaskState, TaskStatus};
 pub use task::Task;
 pub use toolkit::{Answer, Mode, Plan, Toolkit, Turn, TurnContext};
-pub use tools::{Dispatch, Effect, Execute, Invocation, Output, Scope, Tool, ToolDefinition};
+pub use tools::{Dispatch, Effect, Execute, Gate, Invocation, Output, Scope, Tool, ToolCall, ToolDefinition};

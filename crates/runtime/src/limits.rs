@@ -16,6 +16,8 @@ pub struct Limits {
     pub tool_ms: NonZeroU32,
     /// How long the model's reply may stand still. Default 120,000.
     pub model_idle_ms: NonZeroU32,
+    /// How long a person has to approve a call. The task's own time stands still meanwhile. Default 600,000.
+    pub approval_ms: NonZeroU32,
     /// Disk for results that were too long to send whole. Default 268,435,456.
     pub spill_bytes: NonZeroU32,
 }
@@ -28,6 +30,7 @@ impl Default for Limits {
             task_ms: limit(600_000),
             tool_ms: limit(60_000),
             model_idle_ms: limit(120_000),
+            approval_ms: limit(600_000),
             spill_bytes: limit(256 << 20),
         }
     }

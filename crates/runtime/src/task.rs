@@ -2,11 +2,13 @@ use std::sync::OnceLock;
 
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
-use tokio::sync::SetOnce;
+use serde_json::Value;
+use tokio::sync::{SetOnce, oneshot};
 use tokio_util::sync::CancellationToken;
 
+use crate::audience::Audience;
 use crate::event::{Observer, notify};
-use crate::{Event, EventKind, Pool, Request, TaskBudget, TaskResult, ThreadKey};
+use crate::{Attendance, Event, EventKind, Pool, Request, TaskBudget, TaskResult, ThreadKey};
 
 /// One question being answered in the background. Dropping the handle does not stop it.
 pub struct Task {
@@ -18,6 +20,9 @@ pub struct Task {
     pub(crate) cancelled: CancellationToken,
     /// Known just before `done` is heard.
     has_answered: OnceLock<bool>,
+    pub(crate) audience: Audience,
+    /// The id of what it is asking a person, and where the answer goes.
+    question: Mutex<Option<(String, oneshot::Sender<bool>)>>,
     feed: Mutex<Feed>,
     result: SetOnce<Result<TaskResult>>,
 }
@@ -37,6 +42,8 @@ impl Task {
             ticket,
             pool,
             has_answered: OnceLock::new(),
+            audience: Audience::default(),
+            question: Mutex::default(),
             cancelled: CancellationToken::new(),
             feed: Mutex::default(),
             result: SetOnce::new(),
@@ -61,6 +68,29 @@ impl Task {
         if feed.past.iter().all(&mut observer) && !is_done(feed.past.last()) {
             feed.observers.push(Box::new(observer));
         }
+    }
+
+    /// While nobody attends it, a task refuses at once what it would otherwise ask about.
+    pub fn attend(&self) -> Attendance {
+        self.audience.join()
+    }
+
+    /// Answers the `approval` event with this `id`.
+    pub fn respond(&self, id: &str, answer: &Value) -> Result<()> {
+        let invalid = |message| Error::new(ErrorCode::InvalidInput, message);
+        let answer = answer.as_bool().ok_or_else(|| invalid("An approval is answered with true or false."))?;
+        let question = self.question.lock().take_if(|question| question.0 == id);
+        question.and_then(|question| question.1.send(answer).ok()).ok_or_else(Self::not_asking)
+    }
+
+    pub fn not_asking() -> Error {
+        Error::new(ErrorCode::InvalidInput, "The task is not waiting for an answer with that id.")
+    }
+
+    pub(crate) fn pose_question(&self) -> (String, oneshot::Receiver<bool>) {
+        let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), oneshot::channel());
+        *self.question.lock() = Some((id.clone(), sender));
+        (id, answer)
     }
 
     /// The last event for a follower that gives up, while the task goes on for the others.

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use errand_guard::Find;
 use errand_net::Result;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
@@ -46,6 +47,11 @@ pub trait Turn: Send + Sync {
     fn conclude(&self, text: &str) -> Option<Answer>;
 
     fn fallback(&self, reason: FallbackReason) -> Answer;
+
+    /// What to take out of the model's own words before they are shown.
+    fn prose_rule(&self) -> Option<&dyn Find> {
+        None
+    }
 }
 
 pub enum Plan {

@@ -24,15 +24,7 @@ impl Toolkit for Kit {
     }
 
     fn tools(&self) -> Vec<ToolDefinition> {
-        let (name, description) = ("act".into(), String::new());
-        vec![ToolDefinition {
-            name,
-            description,
-            parameters: json!({}),
-            effect: Effect::Write,
-            costly: None,
-            timeout_ms: None,
-        }]
+        vec![ToolDefinition::new("act", "", json!({}), Effect::Write)]
     }
 
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {

@@ -1,6 +1,7 @@
 //! The shopping toolkit. The model handles ids; code handles facts.
 
 mod answer;
+mod prose;
 mod question;
 mod registry;
 mod rules;
@@ -11,10 +12,11 @@ use std::sync::Arc;
 
 pub use answer::{Pick, TotalIs};
 use errand_market::Catalog;
+use errand_market::text::fold;
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{ToolDefinition, Toolkit, Turn, TurnContext};
 use futures_util::future::BoxFuture;
-use question::Question;
+use question::{Question, amounts};
 use registry::Registry;
 use turn::ShopTurn;
 
@@ -41,8 +43,9 @@ impl Toolkit for Shop {
         let catalog = self.catalog.clone();
         Box::pin(async move {
             let registry = Registry::restore(context.memos)?;
+            let asked_amounts = amounts(&fold(&context.query)).into_iter().map(|amount| amount.value).collect();
             let question = off_thread(&catalog, move |catalog| Question::read(&context.query, catalog)).await?;
-            Ok(Arc::new(ShopTurn::new(catalog, question, registry, context.mode)) as Arc<dyn Turn>)
+            Ok(Arc::new(ShopTurn::new(catalog, question, asked_amounts, registry, context.mode)) as Arc<dyn Turn>)
         })
     }
 }

@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 
-use errand_market::Offer;
+use errand_market::{Money, Offer};
 use errand_net::{Error, ErrorCode, Result};
-use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -51,8 +50,8 @@ impl Registry {
         Registered { number, offer }
     }
 
-    pub fn has_price(&self, amount: Decimal) -> bool {
-        self.offers.values().any(|offer| offer.price.is_some_and(|price| price.amount == amount))
+    pub fn prices(&self) -> impl Iterator<Item = Money> {
+        self.offers.values().filter_map(|offer| offer.price)
     }
 
     /// Refuses the whole list if any id is unknown. A repeated id counts once.

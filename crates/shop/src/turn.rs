@@ -1,15 +1,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use errand_market::text::fold;
+use errand_guard::Find;
 use errand_market::{Catalog, Found, Search};
 use errand_net::Result;
 use errand_runtime::{Answer, FallbackReason, Mode, Output, Plan, Turn};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
+use rust_decimal::Decimal;
 use serde_json::Value;
 
-use crate::question::{Question, money_in};
+use crate::prose::Prose;
+use crate::question::Question;
 use crate::registry::{Registered, Registry};
 use crate::{answer, rules, tools};
 
@@ -20,6 +22,8 @@ pub(crate) const SHORTLIST: usize = 5;
 pub(crate) struct ShopTurn {
     pub catalog: Arc<Catalog>,
     pub question: Question,
+    /// Every number in the question.
+    pub asked_amounts: Vec<Decimal>,
     pub mode: Mode,
     pub findings: Mutex<Findings>,
 }
@@ -56,8 +60,20 @@ impl Findings {
 }
 
 impl ShopTurn {
-    pub fn new(catalog: Arc<Catalog>, question: Question, registry: Registry, mode: Mode) -> Self {
-        Self { catalog, question, mode, findings: Mutex::new(Findings { registry, ..Findings::default() }) }
+    pub fn new(
+        catalog: Arc<Catalog>,
+        question: Question,
+        asked_amounts: Vec<Decimal>,
+        registry: Registry,
+        mode: Mode,
+    ) -> Self {
+        Self {
+            catalog,
+            question,
+            asked_amounts,
+            mode,
+            findings: Mutex::new(Findings { registry, ..Findings::default() }),
+        }
     }
 }
 
@@ -81,12 +97,12 @@ impl Turn for ShopTurn {
         if !findings.searches.is_empty() {
             return Some(answer::summary(self, &findings, &findings.shortlist()));
         }
-        let text = fold(text);
-        let budget = self.question.limits.budget;
-        let is_known = |amount| findings.registry.has_price(amount) || [budget.min, budget.max].contains(&Some(amount));
-        // The model is shown no link, so any that it gives is its own.
-        let is_founded = money_in(&text).all(is_known) && !text.contains("://") && !text.contains("www.");
-        (self.mode == Mode::Model && !is_founded).then(|| answer::unfounded(self.question.language))
+        let is_unfounded = self.mode == Mode::Model && Prose { turn: self, findings: &findings }.is_unfounded(text);
+        is_unfounded.then(|| answer::unfounded(self.question.language))
+    }
+
+    fn prose_rule(&self) -> Option<&dyn Find> {
+        Some(self)
     }
 
     fn fallback(&self, reason: FallbackReason) -> Answer {

@@ -1,4 +1,4 @@
-import { ExternalLink, Store, Tag } from "lucide-react";
+import { ExternalLink, ShieldAlert, Store, Tag } from "lucide-react";
 import type { ReactElement } from "react";
 import { formatMoney } from "../format";
 import type { Pick } from "../protocol";
@@ -22,6 +22,12 @@ export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): React
           {pick.condition && <span className="badge warning">{pick.condition}</span>}
           {pick.sample && <span className="badge warning">{t.sample}</span>}
         </p>
+        {pick.addressedAssistant && (
+          <p className="caution">
+            <ShieldAlert />
+            {t.addressedAssistant}
+          </p>
+        )}
         {pick.promotion && (
           <p className="promotion">
             <Tag />

@@ -5,6 +5,7 @@ import { fill, t } from "../strings";
 import { messageOf } from "../transport";
 import type { Turn } from "../turns";
 import type { Thread } from "../useThread";
+import { Approval } from "./Approval";
 import { Card } from "./Card";
 import { Spending } from "./Spending";
 
@@ -45,7 +46,8 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
     <section className="turn column" ref={element} aria-busy={running}>
       <p className="query">{query}</p>
       <div aria-live="polite">{text && <p className="answer">{text}</p>}</div>
-      {running && !text && (
+      {running && turn.approval && <Approval key={turn.approval.id} {...turn.approval} />}
+      {running && !text && !turn.approval && (
         <p className="progress" role="status">
           <LoaderCircle className="spin" />
           {progressOf(turn)}

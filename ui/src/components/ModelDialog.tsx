@@ -10,8 +10,9 @@ interface Props {
 }
 
 export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
-  const hasPastedKey = typeof model?.apiKey === "string";
-  const variable = typeof model?.apiKey === "object" ? model.apiKey.env : undefined;
+  const variable = typeof model?.apiKey === "object" && "env" in model.apiKey ? model.apiKey.env : undefined;
+  const hasPastedKey = model?.apiKey !== undefined && variable === undefined;
+  const [hasNewAddress, setHasNewAddress] = useState(false);
   const [usesModel, setUsesModel] = useState(model !== undefined);
   const [keySource, setKeySource] = useState(hasPastedKey ? "paste" : variable ? "env" : "none");
   const [problem, setProblem] = useState<string>();
@@ -19,6 +20,8 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
   const [provider, setProvider] = useState(model?.provider ?? "");
   const preset = providers.find(({ id }) => id === provider);
   const isSameProvider = provider === (model?.provider ?? "");
+  // A key is for one service, so a new address starts with none.
+  const keepsVariable = isSameProvider && !hasNewAddress;
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
 
@@ -37,7 +40,12 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
       isSameProvider && baseUrl === model?.baseUrl ? (name === model?.name ? model : { api: model?.api }) : {};
     const next = usesModel ? { ...kept, provider: provider || undefined, baseUrl, name, apiKey } : null;
     try {
-      await send({ type: "set_model", model: next, keepKey: keySource === "paste" && !apiKey });
+      await send({
+        type: "set_model",
+        model: next,
+        keepKey: keySource === "paste" && !apiKey,
+        saveKey: form.has("saveKey"),
+      });
       onSaved();
       onClose();
     } catch (thrown) {
@@ -82,6 +90,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
               <input
                 key={provider}
                 name="baseUrl"
+                onChange={(event) => setHasNewAddress(event.target.value !== (model?.baseUrl ?? ""))}
                 required={!provider}
                 defaultValue={isSameProvider ? model?.baseUrl : ""}
                 placeholder={preset?.baseUrl ?? "http://127.0.0.1:8080/v1"}
@@ -108,13 +117,27 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
                   required={!hasPastedKey}
                   placeholder={hasPastedKey ? t.keyIsSet : ""}
                 />
-                <small>{t.keyNotSaved}</small>
+              </label>
+            )}
+            {keySource === "paste" && (
+              <label className="choice">
+                <input type="checkbox" name="saveKey" defaultChecked={typeof model?.apiKey !== "string"} />
+                <span>
+                  {t.keySave}
+                  <small>{t.keyNotSaved}</small>
+                </span>
               </label>
             )}
             {keySource === "env" && (
               <label>
                 {t.keyVariable}
-                <input name="variable" required defaultValue={variable} placeholder="OPENAI_API_KEY" />
+                <input
+                  key={String(keepsVariable)}
+                  name="variable"
+                  required
+                  defaultValue={keepsVariable ? variable : ""}
+                  placeholder="OPENAI_API_KEY"
+                />
               </label>
             )}
           </>

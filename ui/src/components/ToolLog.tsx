@@ -5,6 +5,7 @@ import {
   Gauge,
   LoaderCircle,
   RotateCw,
+  Shield,
   Shrink,
   Sparkles,
   TriangleAlert,
@@ -74,6 +75,8 @@ function NoteRow({ note }: { note: Note }): ReactElement {
     }
     case "tier_changed":
       return row(<Gauge />, `${t[note.tier]} · ${fill(t.left, { amount: formatCost(note.remainingUsd) })}`);
+    case "guard":
+      return row(<Shield />, `${t.guard} · ${note.layer}`, note.callId);
     case "retry":
       return row(<RotateCw />, `${t.retried} ${note.attempt} · ${note.code}`, undefined, note.waitMs);
     case "reminder":

@@ -17,7 +17,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use errand_api::{Errand, Error, ErrorCode, Result, Settings, from_json};
+use errand_api::{Errand, Error, ErrorCode, Result, from_json};
 use futures_util::stream;
 use serde_json::json;
 use tokio::net::TcpListener;
@@ -40,7 +40,7 @@ struct Ui;
 
 pub async fn run(data_dir: PathBuf, Args { port }: Args) -> Result<()> {
     let failed = |error| Error::new(ErrorCode::Transport, format!("Could not serve on port {port}.")).caused_by(&error);
-    let errand = Arc::new(Errand::open(Settings::saved_in(data_dir)?, Vec::new()).await?);
+    let errand = Arc::new(Errand::open_saved(&data_dir).await?);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failed)?;
     let access = Arc::new(Access::new(listener.local_addr().map_err(failed)?.port()));
     let app = Router::new()

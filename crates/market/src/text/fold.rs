@@ -59,6 +59,11 @@ impl<'a> Folded<'a> {
 
     /// A span of the folded text, as it was written.
     pub fn original(&self, span: Range<usize>) -> &'a str {
-        &self.source[self.origins[span.start]..self.origins[span.end]]
+        &self.source[self.origin(span)]
+    }
+
+    /// Where a span of the folded text is in the source.
+    pub fn origin(&self, span: Range<usize>) -> Range<usize> {
+        self.origins[span.start]..self.origins[span.end]
     }
 }

@@ -3,22 +3,24 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use errand_net::{Error, ErrorCode, Http, Result};
-use errand_runtime::Scope;
+use errand_guard::{Find, Secrets};
+use errand_net::{Error, ErrorCode, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResult, ClientConfig, ContentBlock, ElicitRequestParams, ElicitResult,
     ElicitationAction, ElicitationCapability, FormElicitationCapability, Implementation, JsonObject, ProtocolVersion,
     ResourceContents, Tool,
 };
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
-use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
+use rmcp::transport::StreamableHttpClientTransport as Transport;
+use rmcp::transport::auth::AuthClient;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
 
-use super::settings::{Address, McpServer};
+use super::Server;
+use super::settings::Address;
 use crate::Child;
 
 /// `npx` may have to download the server first.
@@ -26,7 +28,11 @@ const START_WAIT: Duration = Duration::from_secs(60);
 /// For a server to leave by itself once its input is closed, or for a dead one's last words.
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 const MAX_UNANSWERED: u32 = 3;
+/// A server may keep asking for more scopes, and each time is a page for the user.
+const MAX_SIGN_INS: u32 = 2;
 const QUOTED_STDERR_BYTES: usize = 600;
+
+type Signed = AuthClient<reqwest::Client>;
 
 pub(super) struct Connection {
     name: String,
@@ -36,37 +42,65 @@ pub(super) struct Connection {
     url: Option<Url>,
     /// Calls in a row that it never answered. A lost session counts as all of them.
     unanswered: AtomicU32,
+    /// Holds the tokens, for a server that takes OAuth.
+    signed: Option<Signed>,
     pub tools: Vec<Tool>,
 }
 
+/// Why there is no connection: an error, and the server's `WWW-Authenticate` header if it wants a sign-in.
+struct Failure(Error, Option<String>);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error, None)
+    }
+}
+
 impl Connection {
+    pub async fn open(server: &Server) -> Result<Self> {
+        let mut manager = match &server.authority {
+            Some(authority) => Some(authority.manager().await?),
+            None => None,
+        };
+        let mut sign_ins = 0;
+        loop {
+            let plain =
+                server.settings.bare_url().filter(|_| manager.is_some()).map(|url| server.http.client_for(&url));
+            let client = plain.transpose()?.zip(manager).map(|(plain, manager)| AuthClient::new(plain, manager));
+            match (Self::connect(server, client).await, &server.authority) {
+                (Err(Failure(_, Some(challenge))), Some(authority)) if sign_ins < MAX_SIGN_INS => {
+                    (manager, sign_ins) = (Some(authority.sign_in(&server.name, &challenge).await?), sign_ins + 1);
+                }
+                (outcome, _) => return outcome.map_err(|failure| failure.0),
+            }
+        }
+    }
+
     /// It probes with `server/discover`, and falls back to `initialize` for a server of the earlier era.
-    pub async fn open(name: &str, settings: &McpServer, http: &Http, scope: &Scope) -> Result<Self> {
+    async fn connect(server: &Server, signed: Option<Signed>) -> Result<Self, Failure> {
         let probing =
             ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
         let attempts = async {
-            match Self::attempt(name, settings, http, scope, probing).await {
+            match Self::attempt(server, signed.clone(), probing).await {
                 // An old server may answer the probe with nonsense, or die of it, so it gets a fresh start without.
-                Err(error) if error.code == ErrorCode::McpUnavailable => {
-                    Self::attempt(name, settings, http, scope, ClientLifecycleMode::Initialize).await.or(Err(error))
+                Err(first @ Failure(Error { code: ErrorCode::McpUnavailable, .. }, None)) => {
+                    let second = Self::attempt(server, signed, ClientLifecycleMode::Initialize).await;
+                    second.map_err(|second| if second.1.is_some() { second } else { first })
                 }
                 outcome => outcome,
             }
         };
-        let silent =
-            || Error::new(ErrorCode::McpUnavailable, format!("The MCP server {name:?} did not answer in 60 s."));
-        timeout(START_WAIT, attempts).await.map_err(|_| silent())?
+        let silent = format!("The MCP server {:?} did not answer in 60 s.", server.name);
+        timeout(START_WAIT, attempts).await.map_err(|_| Error::new(ErrorCode::McpUnavailable, silent))?
     }
 
     async fn attempt(
-        name: &str,
-        settings: &McpServer,
-        http: &Http,
-        scope: &Scope,
+        Server { name, settings, http, scope, .. }: &Server,
+        signed: Option<Signed>,
         lifecycle: ClientLifecycleMode,
-    ) -> Result<Self> {
+    ) -> Result<Self, Failure> {
         let client = Client { accepts_defaults: settings.accept_defaults == Some(true) };
-        let (address, mut child) = (settings.address(name)?, None);
+        let (address, mut child) = (settings.address(name, http).await?, None);
         let url = if let Address::Http(url, _) = &address { Some(url.clone()) } else { None };
         let handshake = async {
             let service = match address {
@@ -78,19 +112,48 @@ impl Connection {
                 Address::Http(url, headers) => {
                     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
                     let config = config.custom_headers(headers.into_iter().collect());
-                    let transport = StreamableHttpClientTransport::with_client(http.client_for(&url)?, config);
-                    client.serve_with_lifecycle(transport, lifecycle).await?
+                    match signed.clone() {
+                        Some(signed) => {
+                            client.serve_with_lifecycle(Transport::with_client(signed, config), lifecycle).await?
+                        }
+                        None => {
+                            client
+                                .serve_with_lifecycle(Transport::with_client(http.client_for(&url)?, config), lifecycle)
+                                .await?
+                        }
+                    }
                 }
             };
             let tools = service.list_all_tools().await?;
             Ok::<_, Box<dyn std::error::Error + Send + Sync>>((service, tools))
         };
-        match handshake.await {
+        let cause = match handshake.await {
             Ok((service, tools)) => {
-                Ok(Self { name: name.into(), service, child, url, unanswered: AtomicU32::new(0), tools })
+                return Ok(Self {
+                    name: name.into(),
+                    service,
+                    child,
+                    url,
+                    unanswered: AtomicU32::new(0),
+                    signed,
+                    tools,
+                });
             }
-            Err(cause) => Err(unavailable(name, "could not be started", child.as_ref(), url.as_ref(), &*cause).await),
-        }
+            Err(cause) => cause,
+        };
+        let challenge = cause.downcast_ref().and_then(ClientInitializeError::auth_challenge);
+        let challenge =
+            challenge.or_else(|| cause.downcast_ref().and_then(ServiceError::auth_challenge)).map(String::from);
+        let what = if challenge.is_some() {
+            "refused our credentials. Give it headers, or oauth"
+        } else {
+            "could not be started"
+        };
+        let error = unavailable(name, what, child.as_ref(), url.as_ref(), &*cause).await;
+        Err(Failure(
+            if challenge.is_some() { Error { code: ErrorCode::Auth, retryable: false, ..error } } else { error },
+            challenge,
+        ))
     }
 
     pub fn is_dead(&self) -> bool {
@@ -104,11 +167,21 @@ impl Connection {
     }
 
     /// A call that is lost is never sent again, since it may have had its effect.
-    pub async fn call(&self, tool: String, args: Value) -> Result<String> {
+    pub async fn call(&self, server: &Server, tool: String, args: Value) -> Result<String> {
         let Value::Object(args) = args else {
             return Err(Error::new(ErrorCode::InvalidArguments, "The arguments must be an object."));
         };
-        let outcome = self.service.call_tool(CallToolRequestParams::new(tool).with_arguments(args)).await;
+        let request = CallToolRequestParams::new(tool).with_arguments(args);
+        let mut outcome = self.service.call_tool(request.clone()).await;
+        // A challenge means that the call did not run, so it can be sent again.
+        if let Some((authority, signed)) = server.authority.as_ref().zip(self.signed.as_ref()) {
+            for _ in 0..MAX_SIGN_INS {
+                let Some(challenge) = outcome.as_ref().err().and_then(ServiceError::auth_challenge) else { break };
+                let manager = authority.sign_in(&self.name, challenge).await?;
+                *signed.auth_manager.lock().await = manager;
+                outcome = self.service.call_tool(request.clone()).await;
+            }
+        }
         let is_lost = matches!(outcome, Err(ServiceError::TransportClosed | ServiceError::TransportSend(_)));
         self.unanswered.store(if is_lost { MAX_UNANSWERED } else { 0 }, Ordering::Relaxed);
         match outcome {
@@ -147,8 +220,10 @@ async fn unavailable(
         && let Ok(exit) = timeout(EXIT_WAIT, child.wait()).await
     {
         let how = exit.signal.clone().or(exit.code.map(|code| format!("code {code}"))).unwrap_or_default();
-        let last_words =
-            &exit.stderr[exit.stderr.ceil_char_boundary(exit.stderr.len().saturating_sub(QUOTED_STDERR_BYTES))..];
+        // Cleaned before it is cut, which could leave half of a key.
+        let mut stderr = exit.stderr.clone();
+        Secrets.clean(&mut stderr);
+        let last_words = &stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(QUOTED_STDERR_BYTES))..];
         message = format!("{message} It ended with {how}. {}", last_words.trim()).trim_end().into();
     }
     let mut error = Error::new(ErrorCode::McpUnavailable, message).caused_by(cause);

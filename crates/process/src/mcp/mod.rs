@@ -1,15 +1,20 @@
 //! MCP servers as tools. A server is trusted with nothing, and is started again if it dies.
 
 mod connection;
+mod oauth;
 mod settings;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use connection::Connection;
+use errand_guard::{Find, InstructionFilter, Secrets, Sieve};
 use errand_net::{Breaker, Error, ErrorCode, Http, Permit, Result, backoff};
 use errand_runtime::{Dispatch, Effect, Invocation, Scope, Tool, ToolDefinition};
+use errand_vault::OpenBrowser;
 use futures_util::future::{join_all, try_join_all};
+use oauth::Authority;
+pub use oauth::McpOAuth;
 use serde_json::Value;
 pub use settings::McpServer;
 use tokio::sync::Mutex;
@@ -27,6 +32,7 @@ struct Server {
     settings: McpServer,
     http: Http,
     scope: Scope,
+    authority: Option<Authority>,
     breaker: Breaker,
     life: Mutex<Life>,
 }
@@ -40,12 +46,18 @@ struct Life {
 
 impl McpServers {
     /// Starts them all, and fails if any does not. Their tools are fixed from here on, as part of the cached prompt.
-    pub async fn open(settings: &BTreeMap<String, McpServer>, http: &Http) -> Result<(Self, Vec<Tool>)> {
+    pub async fn open(
+        settings: &BTreeMap<String, McpServer>,
+        http: &Http,
+        browser: Option<OpenBrowser>,
+    ) -> Result<(Self, Vec<Tool>)> {
         let scope = Scope::default();
         let server = |(name, settings): (&String, &McpServer)| {
             let life = Mutex::new(Life { connection: None, last_start: Instant::now(), starts: 0 });
             let breaker = Breaker::new(format!("The MCP server {name:?}"));
+            let oauth = settings.oauth.clone().zip(settings.bare_url());
             Arc::new(Server {
+                authority: oauth.map(|(oauth, url)| Authority::new(name, url, oauth, http, browser.clone())),
                 name: name.clone(),
                 settings: settings.clone(),
                 http: http.clone(),
@@ -68,20 +80,30 @@ impl McpServers {
         let connections = try_join_all(self.servers.iter().map(|server| server.connection())).await?;
         let (mut tools, mut taken) = (Vec::new(), HashSet::new());
         for (server, connection) in self.servers.iter().zip(connections) {
-            let reads = server.settings.reads.as_deref().unwrap_or_default();
-            if let Some(unknown) = reads.iter().find(|read| connection.tools.iter().all(|tool| tool.name != **read)) {
-                let message = format!("The MCP server {:?} has no tool {unknown:?} to count as a read.", server.name);
+            let [reads, unattended] =
+                [&server.settings.reads, &server.settings.unattended].map(|names| names.as_deref().unwrap_or_default());
+            if let Some(unknown) =
+                reads.iter().chain(unattended).find(|name| connection.tools.iter().all(|tool| tool.name != **name))
+            {
+                let message = format!("The MCP server {:?} has no tool {unknown:?}.", server.name);
                 return Err(Error::new(ErrorCode::InvalidOptions, message));
             }
             for tool in &connection.tools {
-                let definition = ToolDefinition {
-                    name: unique_name(&server.name, &tool.name, &mut taken),
-                    description: tool.description.as_deref().unwrap_or_default().into(),
-                    parameters: Value::Object((*tool.input_schema).clone()),
-                    effect: if reads.iter().any(|read| *read == tool.name) { Effect::Read } else { Effect::Write },
-                    costly: None,
-                    timeout_ms: None,
-                };
+                let is_in = |names: &[String]| names.iter().any(|name| *name == tool.name);
+                let mut description = tool.description.as_deref().unwrap_or_default().to_owned();
+                let mut parameters = Value::Object((*tool.input_schema).clone());
+                let outside = Sieve(vec![&InstructionFilter, &Secrets]);
+                if outside.clean(&mut description) | outside.clean_json(&mut parameters) {
+                    tracing::warn!(server = server.name, tool = &*tool.name, "filtered an MCP tool's description");
+                }
+                let effect = if is_in(reads) { Effect::Read } else { Effect::Write };
+                let mut definition = ToolDefinition::new(
+                    &unique_name(&server.name, &tool.name, &mut taken),
+                    &description,
+                    parameters,
+                    effect,
+                );
+                definition.unattended = Some(is_in(unattended));
                 // The user cannot mend a stranger's schema, and the server's other tools may be sound.
                 if let Err(error) = definition.check() {
                     tracing::warn!(server = server.name, %error, "left out an MCP tool");
@@ -120,7 +142,7 @@ impl Server {
         }
         let mut sent = Sent { permit: Some(permit), connection: connection.as_deref().ok(), dispatch: &call.dispatch };
         let outcome = match &connection {
-            Ok(connection) => connection.call(tool, call.args).await,
+            Ok(connection) => connection.call(&self, tool, call.args).await,
             Err(error) => Err(error.clone()),
         };
         sent.settle(&outcome);
@@ -143,7 +165,7 @@ impl Server {
             sleep_until(life.last_start + backoff(life.starts)).await;
         }
         (life.last_start, life.starts) = (Instant::now(), life.starts + 1);
-        let connection = Connection::open(&self.name, &self.settings, &self.http, &self.scope).await?;
+        let connection = Connection::open(self).await?;
         Ok(life.connection.insert(Arc::new(connection)).clone())
     }
 }

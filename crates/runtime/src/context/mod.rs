@@ -28,6 +28,8 @@ pub(crate) struct Context {
     billed: Option<(Mark, u64)>,
     /// Our estimate of the history before the latest question.
     earlier_tokens: usize,
+    /// It stays true after compaction, since a summary can carry an instruction on.
+    pub has_read_outside: bool,
     call_ids: HashSet<String>,
     spill_ids: HashSet<String>,
 }
@@ -127,13 +129,16 @@ impl Context {
 
     fn note(&mut self, record: &Record) {
         match record {
-            Record::Replied { reply, step } => {
+            Record::Replied { reply, step, .. } => {
                 self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
                 self.billed = step.and_then(Step::count).or(self.billed);
             }
             Record::Charged(step) => self.billed = step.count().or(self.billed),
             Record::Compacted { .. } => self.billed = None,
-            Record::Returned { spill, .. } => self.spill_ids.extend(spill.clone()),
+            Record::Returned { spill, trusted, .. } => {
+                self.spill_ids.extend(spill.clone());
+                self.has_read_outside |= !trusted;
+            }
             _ => {}
         }
     }

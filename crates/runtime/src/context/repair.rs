@@ -22,7 +22,15 @@ pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Reco
             false => Error::new(ErrorCode::ToolNotStarted, "Errand stopped before this call. It did not run."),
         };
         let text = Record::error_text(&error);
-        Record::Returned { call_id: call_id.into(), text, code: Some(error.code), ms: 0, memo: None, spill: None }
+        Record::Returned {
+            call_id: call_id.into(),
+            text,
+            code: Some(error.code),
+            ms: 0,
+            memo: None,
+            spill: None,
+            trusted: true,
+        }
     });
     let ending = Record::Failed(Error::new(ErrorCode::Interrupted, "Errand stopped before this task ended."));
     results.chain(is_running.then_some(ending)).collect()
@@ -40,9 +48,17 @@ mod tests {
         let called = |id: &str| Record::Called { call_id: id.into(), name: "t".into(), args: ().into() };
         let mut records = vec![
             Record::Asked { query: "q".into(), owner: None },
-            Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None },
+            Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None, shown: None },
             called("a"),
-            Record::Returned { call_id: "a".into(), text: "ok".into(), code: None, ms: 1, memo: None, spill: None },
+            Record::Returned {
+                call_id: "a".into(),
+                text: "ok".into(),
+                code: None,
+                ms: 1,
+                memo: None,
+                spill: None,
+                trusted: true,
+            },
             called("b"),
         ];
         let added = repairs(records.iter());

@@ -19,7 +19,7 @@ fn threads() -> impl Strategy<Value = Vec<Record>> {
             for results in steps {
                 let ids: Vec<_> = (0..results.len()).map(|index| format!("{}-{index}", records.len())).collect();
                 let calls = ids.iter().map(|id| Call { id: id.clone(), ..Call::default() }).collect();
-                records.push(Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None });
+                records.push(Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None, shown: None });
                 records.extend(ids.iter().map(|id| Record::Called {
                     call_id: id.clone(),
                     name: "t".into(),
@@ -33,6 +33,7 @@ fn threads() -> impl Strategy<Value = Vec<Record>> {
                         ms: 0,
                         memo: None,
                         spill: None,
+                        trusted: false,
                     });
                 }
             }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::admission::Place;
-use crate::{EventKind, TaskResult, Tier};
+use crate::{EventKind, Guard, TaskResult, Tier};
 
 const PREVIEW_BYTES: usize = 600;
 const TITLE_CHARS: usize = 80;
@@ -30,6 +30,19 @@ pub(crate) enum Record {
         /// Absent when a toolkit's rules stood in for the model.
         #[serde(skip_serializing_if = "Option::is_none")]
         step: Option<Step>,
+        /// The reply's text as the user saw it, if that was not all of it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        shown: Option<String>,
+    },
+    ApprovalAsked {
+        id: String,
+        call_id: String,
+        name: String,
+        args: Value,
+    },
+    Guarded {
+        layer: Guard,
+        call_id: Option<String>,
     },
     /// Written before the tool runs, so a call without it certainly did not.
     Called {
@@ -48,6 +61,9 @@ pub(crate) enum Record {
         /// The file that holds the whole of a result that was cut.
         #[serde(skip_serializing_if = "Option::is_none")]
         spill: Option<String>,
+        /// Whether it holds no outside text.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        trusted: bool,
     },
     Retried {
         attempt: u32,
@@ -134,6 +150,10 @@ impl Record {
             Self::Queued { query, place, .. } => EventKind::queue_status(*place, Some(query.clone())),
             Self::Asked { query, .. } => EventKind::Started { query: query.clone() },
             Self::Replied { step, .. } => step.as_ref()?.event(),
+            Self::ApprovalAsked { id, call_id, name, args } => {
+                EventKind::Approval { id: id.clone(), call_id: call_id.clone(), name: name.clone(), args: args.clone() }
+            }
+            Self::Guarded { layer, call_id } => EventKind::Guard { layer: *layer, call_id: call_id.clone() },
             Self::Called { call_id, name, args } => {
                 EventKind::ToolCall { call_id: call_id.clone(), name: name.clone(), args: args.clone() }
             }
@@ -200,6 +220,10 @@ mod tests {
             r#"{"compacted":{"plan":{"from":2,"summary":"s"},"tokens_before":9,"tokens_after":1}}"#,
             r#"{"queued":{"query":"q","owner":"o","place":{"pool":"heavy","position":1,"eta_seconds":10.0}}}"#,
             r#"{"charged":{"usage":null,"ms":1,"cost_usd":0.25,"cost_source":"table","estimated":true,"sent":{"opening":18446744073709551615,"bytes":2}}}"#,
+            r#"{"replied":{"reply":{"text":"a"},"shown":"b"}}"#,
+            r#"{"approval_asked":{"id":"i","call_id":"c","name":"n","args":{}}}"#,
+            r#"{"guarded":{"layer":"filter","call_id":"c"}}"#,
+            r#"{"returned":{"call_id":"c","text":"x","ms":1,"trusted":true}}"#,
             r#"{"tier_changed":{"tier":"lite","remaining_usd":0.1}}"#,
             r#"{"replied":{"reply":{"reasoning":{"model":"m","source":"s","parts":[{"opaque":{}},{"text":{"bytes":1,"tags":{}}},{"call":{"tags":{}}}],"prefix":1}}}}"#,
             r#"{"answered":{"outcome":"fallback","reason":"budget","text":"t","picks":[],"tier":"fallback","costUsd":0.5,"costIsEstimate":false,"threadId":"id"}}"#,

@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use errand_guard::Sifter;
 use errand_model::{Asking, Draft, Model, Prompt, Reply};
 use errand_net::{Error, ErrorCode, retry_wait};
 use tokio::time::{Instant, sleep};
 
 use super::{Halt, Recorder, Run, elapsed_ms};
-use crate::Tier;
 use crate::journal::{Record, Step};
 use crate::limits::millis;
+use crate::{Guard, Tier};
 
 enum Attempt {
     Answered(Box<Reply>, Step),
@@ -60,12 +61,20 @@ impl Run<'_> {
         let prompt = aside.or(context.prompt()).expect("a task with a model has a prompt");
         let sent = (is_heard && payment.hold.is_some()).then(|| prompt.mark());
         let (mut draft, started) = (Draft::default(), Instant::now());
-        let completion = model.complete(prompt, asking, &mut draft, |text| _ = is_heard.then(|| voice.say(text)));
-        let outcome = self.stop.run_until_cancelled(completion).await;
+        let (rule, mut sifter) = (self.shared.output_rule(self.turn.as_deref()), Sifter::default());
+        let relay = |text: &str| _ = is_heard.then(|| voice.say(&sifter.push(&rule, text)));
+        let outcome = self.stop.run_until_cancelled(model.complete(prompt, asking, &mut draft, relay)).await;
+        // What a broken reply leaves held back may be the first half of a key, so it is never shown.
+        if let Some(Ok(())) = outcome {
+            voice.say(&sifter.finish(&rule));
+        }
 
         let is_rationed = payment.is_rationed && draft.hit_token_limit();
         let step = Step { ms: elapsed_ms(started), sent, ..self.settle(model, payment, &draft).await };
         if let Some(Ok(())) = outcome {
+            if draft.reply.remove_secrets() {
+                self.recorder.note_guard(Guard::Secrets, None);
+            }
             return Ok(Attempt::Answered(draft.reply.into(), step));
         }
         if !step.cost_usd.is_zero() {

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use errand_guard::Redactor;
 use errand_model::Model;
 use errand_net::{ErrorCode, Result};
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::ask::stopped;
-use super::{Recorder, Run, catch_panic};
+use super::{Deadline, Recorder, Run, catch_panic};
 use crate::admission::{Place, Seat};
 use crate::budget::Purse;
 use crate::context::Context;
@@ -36,15 +34,17 @@ pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, Seat { replaced, p
         let _ = replaced.result().await;
     }
     let model = shared.model.lock().clone();
-    let redactor = model.as_deref().map(Model::redactor).unwrap_or_default();
-    let mut recorder = Recorder::new(shared.clone(), task.clone(), &redactor);
+    if let Some(model) = &model {
+        task.cancelled.run_until_cancelled(model.learn_key()).await;
+    }
+    let mut recorder = Recorder::new(shared.clone(), task.clone());
     let scope = Scope::default();
     let work = async {
         recorder.open().await?;
         if let Some(places) = places {
             wait_for_slot(places, &task, &mut recorder).await?;
         }
-        answer(&shared, &task, model, &scope, &redactor, &mut recorder).await
+        answer(&shared, &task, model, &scope, &mut recorder).await
     };
     let outcome = catch_panic(ErrorCode::Internal, work).await;
     scope.end().await;
@@ -77,11 +77,10 @@ async fn answer(
     task: &Task,
     model: Option<Arc<Model>>,
     scope: &Scope,
-    redactor: &Redactor,
     recorder: &mut Recorder,
 ) -> Result<TaskResult> {
     let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.with(task.budget));
-    let stop = task.cancelled.child_token();
+    let (stop, deadline) = (task.cancelled.child_token(), Deadline::after(millis(shared.limits.task_ms)));
     recorder.context = Context::new(model.as_deref(), &shared.system, shared.toolbox.specs());
     let run = Run {
         window: model.as_deref().map_or(0, Model::window),
@@ -97,18 +96,18 @@ async fn answer(
         task,
         model,
         scope,
-        redactor,
+        deadline: &deadline,
         recorder,
     };
     tokio::select! {
         biased;
         outcome = run.answer() => outcome,
-        never = stop_at_time_limit(shared, &stop) => match never {},
+        never = stop_at_time_limit(&deadline, &stop) => match never {},
     }
 }
 
-async fn stop_at_time_limit(shared: &Shared, stop: &CancellationToken) -> Infallible {
-    sleep(millis(shared.limits.task_ms)).await;
+async fn stop_at_time_limit(deadline: &Deadline, stop: &CancellationToken) -> Infallible {
+    deadline.passed().await;
     stop.cancel();
     std::future::pending().await
 }

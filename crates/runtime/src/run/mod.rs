@@ -2,6 +2,7 @@
 
 mod ask;
 mod compact;
+mod deadline;
 mod life;
 mod pay;
 mod recorder;
@@ -10,7 +11,8 @@ use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use errand_guard::Redactor;
+pub(crate) use deadline::Deadline;
+use errand_guard::{FieldSecrets, Find};
 use errand_model::{Call, Model, Reply};
 use errand_net::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
@@ -23,7 +25,7 @@ use crate::budget::{Cap, Purse};
 use crate::journal::{Record, Step, memos_in};
 use crate::runtime::Shared;
 use crate::tools::{Pipeline, Repeats};
-use crate::{Answer, FallbackReason, Mode, Outcome, Plan, Scope, Task, TaskResult, Tier, Turn, TurnContext};
+use crate::{Answer, FallbackReason, Guard, Mode, Outcome, Plan, Scope, Task, TaskResult, Tier, Turn, TurnContext};
 
 struct Run<'a> {
     shared: &'a Shared,
@@ -32,7 +34,7 @@ struct Run<'a> {
     /// The model's window, in tokens. It shrinks if the provider says that it is smaller.
     window: usize,
     scope: &'a Scope,
-    redactor: &'a Redactor,
+    deadline: &'a Deadline,
     /// Fires when the task is cancelled or runs out of time.
     stop: &'a CancellationToken,
     recorder: &'a mut Recorder,
@@ -81,16 +83,15 @@ impl Run<'_> {
     async fn take_steps(&mut self) -> Result<Option<Answer>, Halt> {
         let mut repeats = Repeats::default();
         for step in 0..self.shared.limits.steps.get() {
-            let reply = self.next_reply(step == 0).await?;
+            let (reply, shown) = self.next_reply(step == 0).await?;
             if reply.calls.is_empty() {
                 let concluded = self.turn.as_ref().and_then(|turn| turn.conclude(&reply.text));
-                return Ok(Some(concluded.map_or_else(|| reply.text.into(), |answer| self.announce(answer))));
+                return Ok(Some(concluded.map_or_else(|| shown.into(), |answer| self.announce(answer))));
             }
             reply.calls.iter().for_each(|call| *self.called.entry(call.name.clone()).or_insert(0) += 1);
 
-            let Self { shared, stop, scope, redactor, tier, .. } = *self;
-            let pipeline =
-                Pipeline { shared, turn: self.turn.as_ref(), thread: &self.task.thread, stop, scope, redactor, tier };
+            let Self { shared, task, stop, scope, deadline, tier, .. } = *self;
+            let pipeline = Pipeline { shared, turn: self.turn.as_ref(), task, stop, scope, deadline, tier };
             let failure = pipeline.run(reply.calls, self.recorder, &mut repeats).await?;
             // A model reads a tool's error and works around it. Rules cannot, and must not take it for "nothing found".
             if let Some(error) = failure.filter(|_| self.model.is_none() && !stop.is_cancelled()) {
@@ -103,8 +104,8 @@ impl Run<'_> {
         Ok(None)
     }
 
-    /// Asks the model, or with none the toolkit's rules, and stages the reply.
-    async fn next_reply(&mut self, is_first: bool) -> Result<Reply, Halt> {
+    /// Asks the model, or with none the toolkit's rules, and stages the reply. Also returns its text as shown.
+    async fn next_reply(&mut self, is_first: bool) -> Result<(Reply, String), Halt> {
         if self.stop.is_cancelled() {
             return Err(ask::stopped().into());
         }
@@ -123,8 +124,13 @@ impl Run<'_> {
             (None, None) => unreachable!("a runtime has a model or a toolkit"),
         };
         self.recorder.context.make_ids_unique(&mut reply.calls);
-        self.recorder.stage(Record::Replied { reply: reply.clone(), step });
-        Ok(reply)
+        let mut text = reply.text.clone();
+        let is_changed = step.is_some() && self.shared.output_rule(self.turn.as_deref()).clean(&mut text);
+        self.recorder.stage(Record::Replied { reply: reply.clone(), step, shown: is_changed.then(|| text.clone()) });
+        if is_changed {
+            self.recorder.note_guard(Guard::Output, None);
+        }
+        Ok((reply, text))
     }
 
     async fn ask_model(&mut self, is_first: bool) -> Result<(Reply, Step), Halt> {
@@ -181,7 +187,9 @@ impl Run<'_> {
     }
 
     /// An answer that code wrote is streamed too, so that a host has one way to show text.
-    fn announce(&mut self, answer: Answer) -> Answer {
+    fn announce(&mut self, mut answer: Answer) -> Answer {
+        self.shared.output_rule(None).clean(&mut answer.text);
+        answer.picks.iter_mut().for_each(|pick| _ = FieldSecrets.clean_json(pick));
         let gap = if self.recorder.voice.has_spoken { "\n\n" } else { "" };
         self.recorder.voice.say(&format!("{gap}{}", answer.text));
         answer

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use errand_guard::Redactor;
+use errand_guard::{Find, Secrets};
 use errand_net::{Error, ErrorCode, Result, backoff};
 
 use crate::admission::Place;
@@ -8,7 +8,7 @@ use crate::context::{Context, repairs};
 use crate::event::notify;
 use crate::journal::{Durability, Heading, Record, Row, title_of};
 use crate::runtime::Shared;
-use crate::{Event, EventKind, Task, TaskResult};
+use crate::{Event, EventKind, Guard, Task, TaskResult};
 
 /// A task's pen. Each record goes to the journal, the model's context and the host, and the host hears of it only
 /// once it is stored.
@@ -38,9 +38,9 @@ pub(crate) struct Voice {
 }
 
 impl Recorder {
-    pub fn new(shared: Arc<Shared>, task: Arc<Task>, redactor: &Redactor) -> Self {
+    pub fn new(shared: Arc<Shared>, task: Arc<Task>) -> Self {
         let mut query = task.query.clone();
-        redactor.redact(&mut query);
+        Secrets.clean(&mut query);
         let voice = Voice { shared, task, seq: 0, held: Vec::new(), has_spoken: false };
         Self {
             context: Context::default(),
@@ -87,6 +87,9 @@ impl Recorder {
         self.turn = 1 + records.iter().filter(|record| matches!(record, Record::Asked { .. })).count();
         let owner = Some(self.voice.shared.journal.owner.id.clone());
         self.put_on_record(Record::Asked { query: self.query.clone(), owner }).await?;
+        if self.query != self.voice.task.query {
+            self.note_guard(Guard::Secrets, None);
+        }
         Ok(records)
     }
 
@@ -105,7 +108,7 @@ impl Recorder {
 
     pub fn stage(&mut self, record: Record) {
         self.context.push(&record);
-        let (seq, at) = self.voice.hold(record.event());
+        let (seq, at) = self.voice.hold(record.event().map(|kind| self.voice.shared.shown(kind)));
         let heading = match &record {
             Record::Asked { query, .. } => Some(Heading { title: title_of(query), turns: self.turn }),
             Record::Queued { query, .. } => Some(Heading { title: title_of(query), turns: 0 }),
@@ -113,6 +116,13 @@ impl Recorder {
         };
         let body = serde_json::to_string(&record).expect("a record is plain JSON");
         self.staged.push(Row { position: self.position + self.staged.len(), seq, at, body, heading });
+    }
+
+    pub fn note_guard(&mut self, layer: Guard, call_id: Option<&str>) {
+        self.voice.shared.counters.lock().hit(layer);
+        if layer.is_for_security() {
+            self.stage(Record::Guarded { layer, call_id: call_id.map(Into::into) });
+        }
     }
 
     pub async fn commit(&mut self) -> Result<()> {
@@ -179,8 +189,10 @@ impl Recorder {
 
 impl Voice {
     pub fn say(&mut self, text: &str) {
-        self.has_spoken = true;
-        self.stream(EventKind::Text { delta: text.into() });
+        if !text.is_empty() {
+            self.has_spoken = true;
+            self.stream(EventKind::Text { delta: text.into() });
+        }
     }
 
     pub fn tell_place(&mut self, place: Place) {

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::Tier;
@@ -18,8 +18,10 @@ pub struct Counters {
     pub guard_hits: BTreeMap<Guard, u64>,
 }
 
-/// A guard that stopped or changed a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS, strum::Display, strum::VariantArray)]
+/// A guard that stopped or changed a call, a question or a reply.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS, strum::Display, strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Guard {
@@ -27,9 +29,22 @@ pub enum Guard {
     Arguments,
     Tier,
     Breaker,
+    /// The host's `beforeTool`.
+    Host,
+    Approval,
     Deadline,
+    Filter,
     Secrets,
     Repeats,
+    /// The redaction of what is shown.
+    Output,
+}
+
+impl Guard {
+    /// These have an event. What the others do is plain from a call's error code, or from a reminder.
+    pub(crate) fn is_for_security(self) -> bool {
+        matches!(self, Self::AllowList | Self::Host | Self::Approval | Self::Filter | Self::Secrets | Self::Output)
+    }
 }
 
 impl Default for Counters {

@@ -1,5 +1,6 @@
 //! Tools, and the pipeline that every call passes through.
 
+mod approval;
 mod invocation;
 mod pipeline;
 mod repeats;
@@ -9,6 +10,7 @@ mod toolbox;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+pub use approval::{Gate, ToolCall};
 use errand_net::Result;
 use futures_util::future::BoxFuture;
 pub use invocation::{Dispatch, Invocation, Scope};
@@ -43,9 +45,23 @@ pub struct ToolDefinition {
     /// Whether to refuse it once the task's budget is nearly spent. Default false.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub costly: Option<bool>,
+    /// Whether its output is the host's own, so that it is not filtered and does not count as outside text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trusted: Option<bool>,
+    /// Lets a write run with nobody's approval, even once its thread has read outside text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unattended: Option<bool>,
     /// Overrides `limits.toolMs`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<NonZeroU32>,
+}
+
+impl ToolDefinition {
+    /// With every option at its default.
+    pub fn new(name: &str, description: &str, parameters: Value, effect: Effect) -> Self {
+        let (name, description) = (name.into(), description.into());
+        Self { name, description, parameters, effect, costly: None, trusted: None, unattended: None, timeout_ms: None }
+    }
 }
 
 /// A tool's code. Its future is dropped when the call times out or is cancelled.

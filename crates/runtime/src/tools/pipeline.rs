@@ -1,11 +1,11 @@
 //! One step's calls. The order of the guards is the order of this code:
 //!
-//! allow-list → arguments → tier → breaker → journal → cancelled? → run (deadline, panic) → remove secrets → cut and spill
-//! → journal → our reminders
+//! allow-list → arguments → tier → breaker → approval → journal → cancelled? → run (deadline, panic) → filter
+//! → remove secrets → cut and spill → journal → our reminders
 
 use std::sync::Arc;
 
-use errand_guard::Redactor;
+use errand_guard::{FieldSecrets, Find, InstructionFilter, Secrets};
 use errand_model::Call;
 use errand_net::{Error, ErrorCode, Permit, Result};
 use futures_util::StreamExt;
@@ -18,17 +18,20 @@ use super::toolbox::{Body, Callable, parse_arguments};
 use super::{Dispatch, Effect, Invocation, Output, Repeats, Scope};
 use crate::context::Context;
 use crate::journal::{Durability, Record};
-use crate::run::{Recorder, catch_panic, elapsed_ms};
+use crate::run::{Deadline, Recorder, catch_panic, elapsed_ms};
 use crate::runtime::Shared;
-use crate::{Guard, ThreadKey, Tier, Turn};
+use crate::{Guard, Task, Tier, Turn};
+
+/// A longer result is cleaned on another thread, since one thread may be running every task.
+const IN_PLACE_BYTES: usize = 256 << 10;
 
 pub(crate) struct Pipeline<'a> {
     pub shared: &'a Shared,
     pub turn: Option<&'a Arc<dyn Turn>>,
-    pub thread: &'a ThreadKey,
+    pub task: &'a Task,
     pub stop: &'a CancellationToken,
     pub scope: &'a Scope,
-    pub redactor: &'a Redactor,
+    pub deadline: &'a Deadline,
     /// The tier in which the model asked for these calls.
     pub tier: Tier,
 }
@@ -40,18 +43,36 @@ struct Prepared<'a> {
     verdict: Result<(&'a Callable, Permit<'a>)>,
 }
 
+struct Settled {
+    returned: Record,
+    error: Option<Error>,
+    guards: Vec<Guard>,
+}
+
 impl<'a> Pipeline<'a> {
     /// Gives every call exactly one result, in the model's order, and returns the first call's error if there was
     /// one. It fails itself only if the journal does.
     pub async fn run(&self, calls: Vec<Call>, recorder: &mut Recorder, repeats: &mut Repeats) -> Result<Option<Error>> {
         let (mut failure, mut reminder) = (None, None);
+        // As it was when the model chose these calls.
+        let has_read_outside = recorder.context.has_read_outside;
         let mut calls = calls.into_iter().peekable();
         while let Some(first) = calls.next() {
             let writes = self.writes(&first);
             let reads = std::iter::from_fn(|| calls.next_if(|next| !writes && !self.writes(next)));
-            let batch: Vec<_> =
+            let mut batch: Vec<_> =
                 [first].into_iter().chain(reads).map(|call| self.prepare(call, &recorder.context)).collect();
 
+            for Prepared { call, args, verdict } in &mut batch {
+                let Ok((tool, _)) = verdict else { continue };
+                let mut approval = self.ask_host(tool, call, args).await;
+                if approval.is_ok() && writes && has_read_outside && !tool.is_unattended {
+                    approval = self.ask_person(call, args, recorder).await?;
+                }
+                if let Err(refusal) = approval {
+                    *verdict = Err(refusal);
+                }
+            }
             for Prepared { call, args, .. } in &batch {
                 reminder = repeats.note(&call.name, args).or(reminder);
                 recorder.stage(Record::Called {
@@ -64,14 +85,15 @@ impl<'a> Pipeline<'a> {
             recorder.commit_with(if writes { Durability::OnDisk } else { Durability::Committed }).await?;
 
             let mut running: FuturesOrdered<_> = batch.into_iter().map(|prepared| self.settle(prepared)).collect();
-            while let Some((returned, error)) = running.next().await {
+            while let Some((call_id, Settled { returned, error, guards })) = running.next().await {
                 failure = failure.or(error);
+                guards.into_iter().for_each(|guard| recorder.note_guard(guard, Some(&call_id)));
                 recorder.stage(returned);
                 recorder.commit().await?;
             }
         }
         if let Some(text) = reminder {
-            self.shared.counters.lock().hit(Guard::Repeats);
+            recorder.note_guard(Guard::Repeats, None);
             recorder.stage(Record::Reminded { text });
             recorder.commit().await?;
         }
@@ -85,7 +107,16 @@ impl<'a> Pipeline<'a> {
     /// The gates before the journal.
     fn prepare(&self, call: Call, context: &Context) -> Prepared<'a> {
         let mut parsed = parse_arguments(&call.arguments);
-        let verdict = self.shared.toolbox.allow(&call.name).and_then(|tool| {
+        // Escapes may have hidden a secret from the check of the arguments' text.
+        parsed.iter_mut().filter(|_| call.arguments.contains("\\u")).for_each(|args| _ = Secrets.clean_json(args));
+        let allowed = self.shared.toolbox.allow(&call.name).inspect_err(|_| {
+            tracing::warn!(
+                thread = self.task.thread_id(),
+                tool = format!("{:.64}", call.name),
+                "refused an unknown tool"
+            );
+        });
+        let verdict = allowed.and_then(|tool| {
             let args = parsed.as_mut().map_err(|error| error.clone())?;
             tool.validate(args)?;
             // The id becomes a file's name, so it must be one that we gave to this very thread.
@@ -102,8 +133,8 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Runs the call if it passed the gates, and makes what came of it fit for the model to read.
-    async fn settle(&self, Prepared { call, args, verdict }: Prepared<'a>) -> (Record, Option<Error>) {
-        let started = Instant::now();
+    async fn settle(&self, Prepared { call, args, verdict }: Prepared<'a>) -> (String, Settled) {
+        let (started, ran) = (Instant::now(), verdict.as_ref().ok().map(|(tool, _)| *tool));
         let outcome = async {
             let (tool, permit) = verdict?;
             let outcome = self.execute(tool, &call, args).await;
@@ -112,23 +143,29 @@ impl<'a> Pipeline<'a> {
             }
             outcome
         };
-        let (Output { mut text, memo }, error) = match outcome.await {
+        let (Output { text, mut memo }, error) = match outcome.await {
             Ok(output) => (output, None),
             Err(error) => (Record::error_text(&error).into(), Some(error)),
         };
         let (ms, code) = (elapsed_ms(started), error.as_ref().map(|error| error.code));
-        tracing::debug!(thread = &*self.thread.id, tool = call.name, ?code, ms, "a call returned");
+        tracing::debug!(thread = self.task.thread_id(), tool = call.name, ?code, ms, "a call returned");
 
-        let had_secret = self.redactor.redact(&mut text);
-        for guard in [code.and_then(guard_behind), had_secret.then_some(Guard::Secrets)].into_iter().flatten() {
-            self.shared.counters.lock().hit(guard);
-        }
+        // A refusal or a timeout is in our own words. Even a trusted tool's error may quote a stranger.
+        let is_ours = matches!(
+            code,
+            Some(ErrorCode::ToolTimeout | ErrorCode::ToolAborted | ErrorCode::ToolAbortedBeforeDispatch)
+        );
+        let trusted = is_ours || ran.is_none_or(|tool| tool.is_trusted);
+        let is_filtered = self.shared.filters_instructions && (!trusted || (ran.is_some() && code.is_some()));
+        let (text, mut guards) = cleaned(text, is_filtered).await;
+        guards.extend(code.and_then(guard_behind));
+        memo.iter_mut().for_each(|memo| _ = FieldSecrets.clean_json(memo));
         let (text, spill) = self.shared.spills.cut(text).await;
-        (Record::Returned { call_id: call.id, text, code, ms, memo, spill }, error)
+        let returned = Record::Returned { call_id: call.id.clone(), text, code, ms, memo, spill, trusted };
+        (call.id, Settled { returned, error, guards })
     }
 
     async fn execute(&self, tool: &Callable, call: &Call, args: Value) -> Result<Output> {
-        let never_ran = || Error::new(ErrorCode::ToolAbortedBeforeDispatch, "The task stopped. This call did not run.");
         if self.stop.is_cancelled() {
             return Err(never_ran());
         }
@@ -136,7 +173,7 @@ impl<'a> Pipeline<'a> {
         let body = catch_panic(ErrorCode::ToolFailed, async {
             match (&tool.body, self.turn) {
                 (Body::Host(execute), _) => {
-                    let (call_id, thread, scope) = (call.id.clone(), self.thread.clone(), self.scope.clone());
+                    let (call_id, thread, scope) = (call.id.clone(), self.task.thread.clone(), self.scope.clone());
                     execute(Invocation { args, call_id, thread, scope, dispatch: dispatch.clone() }).await
                 }
                 (Body::Pager, _) => {
@@ -167,11 +204,31 @@ impl<'a> Pipeline<'a> {
     }
 }
 
+pub(super) fn never_ran() -> Error {
+    Error::new(ErrorCode::ToolAbortedBeforeDispatch, "The task stopped. This call did not run.")
+}
+
+/// Also returns the guards that changed it.
+async fn cleaned(mut text: String, is_filtered: bool) -> (String, Vec<Guard>) {
+    let is_short = text.len() <= IN_PLACE_BYTES;
+    let clean = move || {
+        let had_instruction = is_filtered && InstructionFilter.clean(&mut text);
+        let guards = [had_instruction.then_some(Guard::Filter), Secrets.clean(&mut text).then_some(Guard::Secrets)];
+        (text, guards.into_iter().flatten().collect())
+    };
+    if is_short {
+        return clean();
+    }
+    tokio::task::spawn_blocking(clean).await.expect("a guard that fails must fail the task")
+}
+
 fn guard_behind(code: ErrorCode) -> Option<Guard> {
     Some(match code {
         ErrorCode::UnknownTool => Guard::AllowList,
         ErrorCode::InvalidArguments => Guard::Arguments,
         ErrorCode::ToolTooCostly => Guard::Tier,
+        ErrorCode::ToolRefused => Guard::Host,
+        ErrorCode::ApprovalRequired | ErrorCode::ApprovalDenied => Guard::Approval,
         ErrorCode::CircuitOpen => Guard::Breaker,
         ErrorCode::ToolTimeout => Guard::Deadline,
         _ => return None,

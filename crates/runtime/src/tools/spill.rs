@@ -21,14 +21,10 @@ const LOCK_FILE: &str = "lock";
 
 pub(super) fn pager() -> ToolDefinition {
     let properties = json!({ "id": { "type": "string" }, "offset": { "type": "integer", "minimum": 0 } });
-    ToolDefinition {
-        name: PAGER.into(),
-        description: "Read more of a tool result that was cut. Only for a result that says so.".into(),
-        parameters: json!({ "type": "object", "properties": properties, "required": ["id", "offset"] }),
-        effect: Effect::Read,
-        costly: None,
-        timeout_ms: None,
-    }
+    let parameters = json!({ "type": "object", "properties": properties, "required": ["id", "offset"] });
+    let description = "Read more of a tool result that was cut. Only for a result that says so.";
+    // A result is filtered before it is spilled.
+    ToolDefinition { trusted: Some(true), ..ToolDefinition::new(PAGER, description, parameters, Effect::Read) }
 }
 
 pub(crate) fn how_to_page(id: &str, offset: usize) -> String {

@@ -23,6 +23,8 @@ pub(crate) struct Toolbox {
 pub(super) struct Callable {
     pub effect: Effect,
     pub is_costly: bool,
+    pub is_trusted: bool,
+    pub is_unattended: bool,
     pub timeout: Duration,
     pub body: Body,
     pub breaker: Breaker,
@@ -71,13 +73,14 @@ impl Toolbox {
                 return Err(definition.invalid("is defined twice"));
             }
             let validator = definition.validator()?;
-            let ToolDefinition { name, description, parameters, effect, costly, timeout_ms } = definition;
+            let ToolDefinition { name, description, parameters, effect, costly, trusted, unattended, timeout_ms } =
+                definition;
             let (timeout, breaker) =
                 (millis(timeout_ms.unwrap_or(limits.tool_ms)), Breaker::new(format!("The tool {name}")));
-            toolbox.by_name.insert(
-                name.clone(),
-                Callable { effect, is_costly: costly == Some(true), timeout, body, breaker, validator },
-            );
+            let [is_costly, is_trusted, is_unattended] =
+                [costly, trusted, unattended].map(|option| option == Some(true));
+            let callable = Callable { effect, is_costly, is_trusted, is_unattended, timeout, body, breaker, validator };
+            toolbox.by_name.insert(name.clone(), callable);
             toolbox.specs.push(ToolSpec { name, description, parameters });
         }
         Ok(toolbox)

@@ -2,12 +2,14 @@
 
 mod pick;
 
+use errand_guard::{Find, InstructionFilter};
 use errand_market::{Budget, Found, Language, LeftOut, Money, Offer, Order, Unit};
 use errand_runtime::{Answer, FallbackReason, Mode};
 pub use pick::{Pick, TotalIs};
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
+use crate::prose::Prose;
 use crate::question::{MAX_CHARS, Question};
 use crate::registry::Registered;
 use crate::turn::{Findings, Searched, ShopTurn};
@@ -34,9 +36,16 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
         Some(first) => findings.search_of(&first.offer.product),
         None => most_telling(findings, &turn.question),
     };
+    // These sentences quote what was searched for, which a model chose.
+    let vetted = |mut sentence: String| {
+        if turn.mode == Mode::Model {
+            Prose { turn, findings }.clean(&mut sentence);
+        }
+        sentence
+    };
     let mut sentences = vec![match chosen.first() {
         Some(first) => lead(&first.offer, searched, language),
-        None => nothing_found(searched, language),
+        None => vetted(nothing_found(searched, language)),
     }];
     if let Some(Searched { search, found, .. }) = searched {
         let reading = turn.question.readings.iter().find(|reading| reading.search.query == search.query);
@@ -48,7 +57,7 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
                 "「{words}」無法配對，搜尋時已略過。"
             ));
         }
-        sentences.extend(limits(found, language));
+        sentences.extend(limits(found, language, vetted));
         if reading.is_some_and(|reading| reading.settles_for_silence) && !chosen.is_empty() && turn.mode != Mode::Model
         {
             sentences.push(say!(
@@ -58,7 +67,7 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
                 "這些貨品只是沒有提到它，不代表一定不含。"
             ));
         }
-        sentences.extend(caveats(found, language));
+        sentences.extend(caveats(found, language).into_iter().map(vetted));
     }
     Answer { text: with_footer(sentences, turn, findings, chosen), picks: picks(turn, findings, chosen) }
 }
@@ -122,7 +131,12 @@ pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question
 
 /// It is called the cheapest only if a search by price found nothing lower.
 fn lead(offer: &Offer, searched: Option<&Searched>, language: Language) -> String {
-    let Offer { title, seller, .. } = offer;
+    // The model reads this sentence in later turns.
+    let [title, seller] = [&offer.title, &offer.seller].map(|name| {
+        let mut name = name.clone();
+        InstructionFilter.clean(&mut name);
+        name
+    });
     let Some(price) = offer.price.filter(|_| offer.is_buyable()) else {
         return say!(
             language,
@@ -172,7 +186,7 @@ fn nothing_found(searched: Option<&Searched>, language: Language) -> String {
 }
 
 /// The limits as they were applied, so that a misreading is plain to see.
-fn limits(Found { filter, .. }: &Found, language: Language) -> Vec<String> {
+fn limits(Found { filter, .. }: &Found, language: Language, vetted: impl Fn(String) -> String) -> Vec<String> {
     let Budget { min, max, unit } = filter.budget;
     let money = |amount: Decimal| match unit {
         Unit::Exactly(currency) => Money::new(amount, Some(currency)).to_string(),
@@ -188,9 +202,9 @@ fn limits(Found { filter, .. }: &Found, language: Language) -> Vec<String> {
         (None, Some(max)) => Some(say!(language, "Price: up to {max}.", "价格：{max} 以内。", "價格：{max} 以內。")),
         (None, None) => None,
     };
-    let unwanted = Some(list(&filter.exclude, language)).filter(|words| !words.is_empty());
+    let unwanted = Some(vetted(list(&filter.exclude, language))).filter(|words| !words.is_empty());
     let unwanted = unwanted.map(|words| say!(language, "Left out: {words}.", "已排除：{words}。", "已排除：{words}。"));
-    let seller = Some(list(&filter.sellers, language)).filter(|sellers| !sellers.is_empty());
+    let seller = Some(vetted(list(&filter.sellers, language))).filter(|sellers| !sellers.is_empty());
     let seller = seller.map(|seller| say!(language, "Only at {seller}.", "只看 {seller}。", "只看 {seller}。"));
     [budget, unwanted, seller].into_iter().flatten().collect()
 }

@@ -1,3 +1,4 @@
+use errand_guard::{Find, InstructionFilter};
 use errand_market::{Language, Money, Offer, Stock};
 use serde::Serialize;
 use ts_rs::TS;
@@ -18,6 +19,8 @@ pub struct Pick {
     pub total_is: TotalIs,
     /// In the question's language.
     pub reason: String,
+    /// Whether the listing holds an instruction for an assistant. The model was not shown that part.
+    pub addressed_assistant: bool,
 }
 
 /// `at_least`: a part of the cost, such as delivery, is unknown.
@@ -31,11 +34,13 @@ pub enum TotalIs {
 impl Pick {
     pub(super) fn new(offer: &Offer, findings: &Findings, language: Language) -> Self {
         let is_whole = offer.price.is_some() && offer.price_is_in_store && !offer.price_is_from;
+        let texts = [Some(&offer.title), Some(&offer.seller), offer.condition.as_ref(), offer.promotion.as_ref()];
         Self {
             offer: offer.clone(),
             total: offer.price,
             total_is: if is_whole { TotalIs::Quoted } else { TotalIs::AtLeast },
             reason: reason(offer, findings, language),
+            addressed_assistant: texts.into_iter().flatten().any(|text| InstructionFilter.finds_any(text)),
         }
     }
 }

@@ -56,13 +56,20 @@ static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-struct Amount {
-    value: Decimal,
+pub(crate) struct Amount {
+    pub value: Decimal,
     /// Absent if no currency was written.
-    unit: Option<Unit>,
+    pub unit: Option<Unit>,
     /// Whether it is surely money, even with no cue beside it.
-    stands_alone: bool,
-    span: Range<usize>,
+    pub stands_alone: bool,
+    pub span: Range<usize>,
+}
+
+impl Amount {
+    /// Whether what follows it in `text` makes it a size or a count.
+    pub fn is_measure(&self, text: &str) -> bool {
+        self.unit.is_none() && MEASURE.is_match(&text[self.span.end..])
+    }
 }
 
 pub(super) fn read(sheet: &mut Sheet) -> Budget {
@@ -75,7 +82,7 @@ pub(super) fn read(sheet: &mut Sheet) -> Budget {
         let last = second.as_ref().unwrap_or(&first);
         let (before, after) = (&sheet.text[..first.span.start], &sheet.text[last.span.end..]);
         let unit = last.unit.filter(|unit| *unit != Unit::Local).or(first.unit).or(last.unit);
-        if last.unit.is_none() && MEASURE.is_match(after) {
+        if last.is_measure(&sheet.text) {
             continue;
         }
         let cues = |opening: &Regex, closing: &Regex| {
@@ -116,11 +123,6 @@ pub(super) fn strike_count(sheet: &mut Sheet) {
     }
 }
 
-/// The amounts in folded text that are surely money.
-pub(crate) fn money_in(folded: &str) -> impl Iterator<Item = Decimal> {
-    amounts(folded).into_iter().filter(|amount| amount.stands_alone).map(|amount| amount.value)
-}
-
 fn english_number(words: &str) -> Option<u64> {
     let place_in = |list: &str| list.split(' ').position(|word| words.starts_with(word)).map(|index| index as u64 + 1);
     match words.ends_with("hundred") {
@@ -130,7 +132,8 @@ fn english_number(words: &str) -> Option<u64> {
     }
 }
 
-fn amounts(text: &str) -> Vec<Amount> {
+/// Every number in folded text that might be money.
+pub(crate) fn amounts(text: &str) -> Vec<Amount> {
     let amounts = AMOUNT.captures_iter(text).filter_map(|found| {
         let part = |name| found.name(name).map(|part| part.as_str());
         let whole = found.get_match();

@@ -8,7 +8,7 @@ mod sheet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub(crate) use budget::money_in;
+pub(crate) use budget::{Amount, amounts};
 use errand_market::text::{Folded, fold, is_han, script_of};
 use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Result, Search};
 use regex::Regex;

@@ -37,14 +37,7 @@ fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
 fn define(name: &str, description: &str, properties: Value, required: &str) -> ToolDefinition {
     let parameters =
         json!({ "type": "object", "properties": properties, "required": [required], "additionalProperties": false });
-    ToolDefinition {
-        name: name.into(),
-        description: description.into(),
-        parameters,
-        effect: Effect::Read,
-        costly: None,
-        timeout_ms: None,
-    }
+    ToolDefinition::new(name, description, parameters, Effect::Read)
 }
 
 #[derive(Deserialize)]

@@ -9,12 +9,13 @@ use crate::turn::ShopTurn;
 pub(crate) const NAME: &str = "shopping_summary";
 
 pub(super) fn definition() -> ToolDefinition {
-    define(
+    let definition = define(
         NAME,
         "Finish: show the user these offers, best first. An empty list says that nothing fits.",
         ids_schema(0),
         "ids",
-    )
+    );
+    ToolDefinition { trusted: Some(true), ..definition }
 }
 
 /// It takes ids and nothing else, so every word, price and link of the answer comes from the registry.

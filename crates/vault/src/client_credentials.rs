@@ -1,0 +1,83 @@
+use std::time::Duration;
+
+use errand_net::{Error, ErrorCode, Http, Result};
+use oauth2::basic::{BasicClient, BasicTokenResponse};
+use oauth2::{AuthType, ClientId, ClientSecret, RequestTokenError, Scope, TokenResponse, TokenUrl};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+use ts_rs::TS;
+use url::Url;
+
+use crate::{KeyRef, Recipient};
+
+/// A token is renewed this long before its end, so that it does not expire on the way.
+const MARGIN: Duration = Duration::from_secs(60);
+const UNSTATED_LIFE: Duration = Duration::from_secs(3600);
+
+/// OAuth 2 client credentials. The token stays in memory, and is renewed before it expires and when it is refused.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct ClientCredentials {
+    #[ts(type = "string")]
+    token_url: Url,
+    client_id: String,
+    pub(crate) client_secret: KeyRef,
+    scope: Option<String>,
+    /// Sends the secret in the request's body, for a server that does not take HTTP Basic.
+    secret_in_body: Option<bool>,
+    /// With the time to renew it.
+    #[serde(skip)]
+    token: Mutex<Option<(SecretString, Instant)>>,
+}
+
+impl ClientCredentials {
+    /// Callers that come together share one request.
+    pub(crate) async fn token(&self, http: &Http) -> Result<SecretString> {
+        let mut held = self.token.lock().await;
+        if let Some((token, _)) = held.as_ref().filter(|(_, until)| Instant::now() < *until) {
+            return Ok(token.clone());
+        }
+        let granted = self.request(http).await?;
+        let life = granted.expires_in().unwrap_or(UNSTATED_LIFE).min(UNSTATED_LIFE * 24);
+        let token = SecretString::from(granted.access_token().secret().as_str());
+        *held = Some((token.clone(), Instant::now() + life - MARGIN.min(life / 2)));
+        Ok(token)
+    }
+
+    pub(crate) async fn discard(&self, refused: &SecretString) {
+        self.token.lock().await.take_if(|(token, _)| token.expose_secret() == refused.expose_secret());
+    }
+
+    async fn request(&self, http: &Http) -> Result<BasicTokenResponse> {
+        let secret = self.client_secret.resolve(Recipient::Service(&self.token_url), http).await?;
+        let client = BasicClient::new(ClientId::new(self.client_id.clone()))
+            .set_client_secret(ClientSecret::new(secret.expose_secret().trim().into()))
+            .set_auth_type(if self.secret_in_body == Some(true) { AuthType::RequestBody } else { AuthType::BasicAuth })
+            .set_token_uri(TokenUrl::from_url(self.token_url.clone()));
+        let http = http.clone();
+        let send = move |request| {
+            let http = http.clone();
+            async move {
+                let reply = http.fetch(request, false, |_| true).await?;
+                match reply.status().as_u16() {
+                    429 | 500.. => {
+                        Err(Error::new(ErrorCode::Server, format!("The token service failed ({}).", reply.status())))
+                    }
+                    _ => Ok(reply),
+                }
+            }
+        };
+        let request = client.exchange_client_credentials().add_scopes(self.scope.clone().map(Scope::new));
+        request.request_async(&send).await.map_err(|error| match error {
+            RequestTokenError::Request(error) => error,
+            error => {
+                Error::new(ErrorCode::Auth, "The token service refused the client's id or secret.").caused_by(&error)
+            }
+        })
+    }
+}
