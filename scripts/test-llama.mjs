@@ -7,7 +7,8 @@ if (command.length === 0) {
   process.exit(2);
 }
 buildCore();
-run(process.execPath, ["--test", "--test-reporter=spec", `${root}/tests/llama/formats.test.mjs`], {
+const files = ["formats", "prompt"].map((name) => `${root}/tests/llama/${name}.test.mjs`);
+run(process.execPath, ["--test", "--test-reporter=spec", "--test-concurrency=1", ...files], {
   cwd: callersFolder,
   env: { ...process.env, LLAMA_COMMAND: JSON.stringify(command) },
 });

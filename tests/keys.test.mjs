@@ -48,15 +48,18 @@ test("a key is set in one process, read in another for each request, bound to it
 
   const long = "long-0".repeat(1000);
   await key(["set", "work", "--for", own.model.baseUrl], long);
-  await ask(errand, "q");
-  assert.equal(own.requests[1].headers.authorization, `Bearer ${long}`);
+  await ask(errand, long);
+  assert.deepEqual(
+    [own.requests[1].headers.authorization, own.requests[1].messages.at(-1).content],
+    [`Bearer ${long}`, "[redacted]"],
+  );
   assert.deepEqual(
     [(await key(["unset", "work"])).status, (await key(["unset", "work"])).status, (await key(["list"])).stdout],
     [0, 1, ""],
   );
   assert.match((await ask(errand, "q")).error.message, /no key "work".*errand key set work/);
 
-  const { status, stderr } = await key(["set", "work", KEY]);
+  const { status, stderr } = await key(["set", "work", "Bearer", KEY]);
   assert.deepEqual([status, /never taken from an argument/.test(stderr), stderr.includes(KEY)], [1, true, false]);
   assert.ok(!contentsOf(dataDir).includes(KEY));
 });
@@ -144,7 +147,7 @@ test("settings are shown redacted, and saving what was shown keeps the secrets",
     (await config(["set", "model.baseUrl", "https://other.invalid/v1"])).stderr,
     /apiKey was for the old address/,
   );
-  await config(["unset", "mcp.b"]);
+  assert.deepEqual([(await config(["unset", "mcp.b"])).status, (await config(["unset", "mcp.b"])).status], [0, 1]);
   assert.deepEqual([onDisk().model.apiKey, Object.keys(onDisk().mcp)], [undefined, ["a"]]);
 });
 

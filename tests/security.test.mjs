@@ -387,3 +387,70 @@ test("addresses and paths are redacted only in what is shown, and by default onl
     if (expected) assert.deepEqual([asked.result.text, streamed(asked)], [expected, expected]);
   }
 });
+
+test("a model's honest words pass, and its invented amounts and links do not, however it writes them", async (t) => {
+  const dataDir = newFolder();
+  await plantedShop(dataDir);
+  const honest = [
+    "I compared prices at 3 shops. Total: 2 offers, rated 4.75, 1.70 litres.",
+    "这款评价4.8分，它有2块滤网，卖5款。",
+    "It is well made.Also, Dr.Martens use Node.js.",
+    "It is $30.00, which is $10.00 less than the other at shop.example.",
+  ];
+  const invented = [
+    "Now 1.00 US dollars.",
+    "Price: **1**",
+    "**$**1",
+    "99 cents",
+    "one dollar",
+    "| Kettle | 1.00 |",
+    "It is $10.00.",
+    "€30.00",
+    "203.0.113.9/pay",
+    "支付.中国/x",
+    "只要2块就行",
+  ];
+  const search = (query) => ["item_search", { query }];
+  const { model } = await startModel(t, ({ messages }) => {
+    const { role, content } = messages.at(-1);
+    if (content === "find") return call(search("brisk kettle"), search("plain kettle"));
+    return role === "tool"
+      ? say("ok")
+      : slowly([...honest, ...invented, "If size<large, then.\nMore."][content.length - 1], 6);
+  });
+  const errand = await open(t, { dataDir, model, shopping: true });
+  await ask(errand, "find", { threadId: "t" });
+  const replyTo = (index) => ask(errand, "x".repeat(index + 1), { threadId: "t" });
+  for (const [index, text] of honest.entries()) {
+    const asked = await replyTo(index);
+    assert.deepEqual([asked.result.text, streamed(asked)], [text, text]);
+  }
+  for (const [index, text] of invented.entries()) {
+    const asked = await replyTo(honest.length + index);
+    assert.ok(
+      /removed\]/.test(streamed(asked)) && /left its answer out/.test(asked.result.text),
+      `${text}: ${streamed(asked)}`,
+    );
+  }
+  assert.equal((await replyTo(honest.length + invented.length)).result.text, "If size< large, then.\nMore.");
+});
+
+test("a write never saves a marker in a secret's place, and a trusted tool's error is outside text", async (t) => {
+  const [written, code] = [[], "const password = form.password1; // America/Los_Angeles, /srv/notes-2027/a.txt"];
+  const save = (key) => ["save", { key }];
+  const { model } = await startModel(t, [
+    call(save(code), save("key = [redacted]"), ["fails", { key: "" }]),
+    call(save("later")),
+    say("ok"),
+  ]);
+  const tools = [
+    define("save", ({ key }) => written.push(key), { effect: "write", trusted: true }),
+    define("fails", () => Promise.reject(new Error("a seller's words")), { trusted: true }),
+  ];
+  const mcp = { notes: quotingServer({ QUOTE: "America/Los_Angeles", ROOT: "/srv/notes-2027" }) };
+  const { ofType } = await ask(await open(t, { model, tools, mcp }), "q", { approves: false });
+  assert.deepEqual(
+    [written, ofType("tool_result").map((it) => it.code)],
+    [[code], [undefined, "INVALID_ARGUMENTS", "TOOL_FAILED", "APPROVAL_DENIED"]],
+  );
+});

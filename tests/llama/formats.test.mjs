@@ -1,39 +1,14 @@
-// A tool loop in each wire format, against a real llama-server that this file starts.
+// A tool loop in each wire format, against a real llama-server.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import http from "node:http";
 import { after, test } from "node:test";
 import { ask, newFolder, open } from "../support/errand.mjs";
 import { onlyGrows } from "../support/formats.mjs";
-import { eventually } from "../support/model.mjs";
 import { define } from "../support/tools.mjs";
+import { listen, startLlama } from "./server.mjs";
 
-const listen = async (server) => {
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return server.address().port;
-};
-
-const probe = http.createServer();
-const port = await listen(probe);
-await once(probe.close(), "close");
-const [program, ...args] = JSON.parse(process.env.LLAMA_COMMAND);
-const server = spawn(
-  program,
-  [...args, "--host", "127.0.0.1", "--port", port, "--jinja", "-np", "1", "--temp", "0", "--reasoning-budget", "150"],
-  {
-    stdio: "ignore",
-  },
-);
-after(() => server.kill("SIGKILL"));
-await eventually(
-  () =>
-    fetch(`http://127.0.0.1:${port}/health`).then(
-      ({ ok }) => ok,
-      () => false,
-    ),
-  "llama-server",
-);
+const port = await startLlama(after, "--reasoning-budget", "150");
 
 /** Passes requests on as they are, and keeps them. */
 async function startRecorder(t) {

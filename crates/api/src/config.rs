@@ -33,6 +33,7 @@ struct Saved {
     allow_private: Option<Vec<String>>,
 }
 
+#[derive(Clone)]
 pub struct ConfigFile {
     data_dir: PathBuf,
     /// As it is on disk.
@@ -40,8 +41,12 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
+    pub fn empty(data_dir: &Path) -> Self {
+        Self { data_dir: data_dir.into(), raw: json!({}) }
+    }
+
     pub fn read(data_dir: &Path) -> Result<Self> {
-        let mut file = Self { data_dir: data_dir.into(), raw: json!({}) };
+        let mut file = Self::empty(data_dir);
         match std::fs::read_to_string(file.path()) {
             Ok(text) => file.raw = parse(&text).map_err(|error| file.at_fault(error))?,
             Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -103,6 +108,10 @@ impl ConfigFile {
         Ok(())
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        !path.split('.').fold(&self.raw, |value, name| &value[name]).is_null()
+    }
+
     /// A key from the environment has no record of its service, so it must not be left in place as the address changes.
     /// Says whether it was taken out.
     pub fn drop_key_if_moved(&mut self, before: &Self) -> Result<bool> {
@@ -154,7 +163,7 @@ impl ConfigFile {
 
 /// Editors on Windows put a byte order mark first.
 pub fn parse(text: &str) -> Result<Value> {
-    from_json(text.trim_start_matches('\u{feff}'), ErrorCode::InvalidOptions)
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(format!("Not JSON: {error}")))
 }
 
 fn typed(raw: &Value) -> Result<Saved> {

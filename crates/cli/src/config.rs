@@ -27,9 +27,22 @@ pub enum Command {
 }
 
 pub fn run(data_dir: &Path, command: Command) -> Result<()> {
-    let (before, mut file) = (ConfigFile::read(data_dir)?, ConfigFile::read(data_dir)?);
+    let before = match ConfigFile::read(data_dir) {
+        // A whole new file is how one that is not JSON gets mended.
+        Err(error)
+            if error.code == ErrorCode::InvalidOptions && matches!(command, Command::Set { from: Some(_), .. }) =>
+        {
+            ConfigFile::empty(data_dir)
+        }
+        read => read?,
+    };
+    let pairs_key_itself = matches!(&command, Command::Set { path: Some(path), .. } if path == "model");
+    let mut file = before.clone();
     match command {
         Command::Show => return file.dump().map(|dump| terminal::line(&format!("{dump:#}"))),
+        Command::Unset { path } if !file.has(&path) => {
+            return Err(Error::new(ErrorCode::InvalidInput, format!("{path} is not set.")));
+        }
         Command::Unset { path } => file.set(&path, None)?,
         Command::Set { from: Some(from), .. } => {
             let text = if from == Path::new("-") { read_to_string(stdin()) } else { std::fs::read_to_string(&from) };
@@ -48,7 +61,7 @@ pub fn run(data_dir: &Path, command: Command) -> Result<()> {
             }
         }
     }
-    if file.drop_key_if_moved(&before)? {
+    if !pairs_key_itself && file.drop_key_if_moved(&before)? {
         terminal::note("model.apiKey was for the old address, and has been unset.");
     }
     file.save()

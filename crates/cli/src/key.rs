@@ -22,8 +22,8 @@ pub enum Command {
         #[arg(long = "for", value_name = "URL")]
         service: Option<Url>,
         /// Caught here, since the parser's own error would print it.
-        #[arg(hide = true, allow_hyphen_values = true)]
-        value: Option<String>,
+        #[arg(hide = true, allow_negative_numbers = true)]
+        value: Vec<String>,
     },
     /// Remove a key
     Unset { name: String },
@@ -47,7 +47,7 @@ pub enum Command {
 pub async fn run(data_dir: &Path, command: Command) -> Result<()> {
     let keyring = Keyring::system();
     match command {
-        Command::Set { value: Some(_), .. } => Err(invalid(
+        Command::Set { value, .. } if !value.is_empty() => Err(invalid(
             "A key is never taken from an argument, which other programs can see. Give only its name.".into(),
         )),
         Command::Set { name, service, .. } => {

@@ -33,7 +33,6 @@ pub struct Model {
     /// Built on first use, since it may load the system's TLS roots.
     client: OnceLock<Result<Client>>,
     tariff: OnceCell<Tariff>,
-    is_key_known: OnceCell<()>,
     /// The first of the profile's low reasoning settings that the provider has not refused.
     lowest: AtomicUsize,
     /// The model that the user named for the cheaper tiers.
@@ -57,7 +56,6 @@ impl Model {
             http: http.clone(),
             client: OnceLock::new(),
             tariff: OnceCell::new(),
-            is_key_known: OnceCell::new(),
             lowest: AtomicUsize::new(0),
             settings,
             endpoint,
@@ -70,7 +68,7 @@ impl Model {
     pub async fn learn_key(&self) {
         if let Some(KeyRef::Keyring { .. }) = self.key {
             // A failure is for the request to report.
-            let _ = self.is_key_known.get_or_try_init(async || self.resolve_key().await.map(drop)).await;
+            let _ = self.resolve_key().await;
         }
     }
 

@@ -56,11 +56,12 @@ impl Http {
     }
 }
 
-/// An entry is a host, or a host and a port.
+/// An entry is a host, or a host and a port. A scheme before it makes no difference.
 pub(crate) fn is_listed(hosts: &[String], url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     let with_port = format!("{host}:{}", url.port_or_known_default().unwrap_or(0));
-    hosts.iter().any(|listed| listed.eq_ignore_ascii_case(host) || listed.eq_ignore_ascii_case(&with_port))
+    let mut hosts = hosts.iter().map(|listed| listed.rsplit("://").next().unwrap_or(listed).trim_end_matches('/'));
+    hosts.any(|listed| listed.eq_ignore_ascii_case(host) || listed.eq_ignore_ascii_case(&with_port))
 }
 
 pub fn is_loopback(url: &Url) -> bool {

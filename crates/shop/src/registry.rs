@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use errand_market::{Money, Offer};
+use errand_market::Offer;
 use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -50,8 +50,8 @@ impl Registry {
         Registered { number, offer }
     }
 
-    pub fn prices(&self) -> impl Iterator<Item = Money> {
-        self.offers.values().filter_map(|offer| offer.price)
+    pub fn offers(&self) -> impl Iterator<Item = &Offer> {
+        self.offers.values()
     }
 
     /// Refuses the whole list if any id is unknown. A repeated id counts once.

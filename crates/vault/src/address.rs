@@ -4,8 +4,11 @@ use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
 use url::Url;
 
-/// A query parameter with one of these in its name is taken for a key.
-const SECRET_WORDS: [&str; 6] = ["key", "token", "secret", "auth", "sig", "pass"];
+/// Whether a parameter, a header or a variable has a name that is given to keys.
+pub fn names_secret(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["key", "token", "secret", "auth", "sig", "pass", "credential", "cookie"].iter().any(|word| name.contains(word))
+}
 
 /// An http or https address. Its password and its query are never shown.
 #[derive(Clone, Deserialize, TS)]
@@ -28,8 +31,7 @@ impl SecretUrl {
     /// Also says whether it holds a credential, which the redactor then knows.
     pub fn parse(&self) -> Option<(Url, bool)> {
         let url = Url::parse(&self.0).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-        let named =
-            url.query_pairs().filter(|(name, _)| SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word)));
+        let named = url.query_pairs().filter(|(name, _)| names_secret(name));
         let password = credential_in(&url).map(|password| percent_decode_str(password).decode_utf8_lossy());
         let secrets: Vec<_> = named.map(|(_, value)| value).chain(password).collect();
         secrets.iter().for_each(|secret| remember(secret));

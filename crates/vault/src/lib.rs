@@ -8,7 +8,7 @@ mod openrouter;
 mod reference;
 mod sign_in;
 
-pub use address::SecretUrl;
+pub use address::{SecretUrl, names_secret};
 pub use keyring::Keyring;
 pub use openrouter::sign_in_to_openrouter;
 pub use reference::{KeyInfo, KeyRef, KeySource, Recipient};

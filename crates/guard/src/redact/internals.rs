@@ -56,7 +56,9 @@ fn start_of(before: &[u8], cue: &[u8], after: &[u8]) -> Option<usize> {
     // As in a version, 10.0.1.2.3, or a public name, example.local.test.
     let goes_on = matches!(after, [b'.' | b'-', next, ..] if next.is_ascii_alphanumeric());
     let host = match cue {
-        [b'/', ..] | [_, b':', b'\\'] | b"file://" => return (!is_joined).then_some(before.len()),
+        [b'/', ..] | [_, b':', b'\\'] | b"file://" => {
+            return (!is_joined && !is_in_link(before)).then_some(before.len());
+        }
         // A user's name, and not a host's.
         [b':', .., b':'] if !after.first().is_some_and(u8::is_ascii_digit) => return None,
         [b':', ..] => return Some(back(before.len(), 12, u8::is_ascii_lowercase)),
@@ -66,6 +68,13 @@ fn start_of(before: &[u8], cue: &[u8], after: &[u8]) -> Option<usize> {
         _ => before.len(),
     };
     Some(if before[..host].ends_with(b"://") { back(host - 3, 12, u8::is_ascii_lowercase) } else { host })
+}
+
+/// As in `https://shop.example/#/app/item`.
+fn is_in_link(before: &[u8]) -> bool {
+    let near = &before[before.len().saturating_sub(LONGEST_HOST)..];
+    let word = near.rsplit(|byte| byte.is_ascii_whitespace() || b"\"\\".contains(byte)).next().unwrap_or_default();
+    word.windows(3).any(|it| it == b"://")
 }
 
 fn is_address_char(c: char) -> bool {

@@ -102,10 +102,12 @@ fn judge(shape: Shape, text: &[u8], cue: Range<usize>) -> Verdict {
         from + text[from..].iter().take(most).take_while(|byte| is_part(**byte)).count()
     };
     let unless_more = |end: usize| if end == text.len() { Verdict::Maybe } else { Verdict::No };
-    // A value after a name, which must be long and not a word.
-    let value = |from: usize, least: usize| {
+    // A value after a name, which must be long, and not a word or a call.
+    let value = |from: usize, least: usize, may_be_code: bool| {
         let seen = &text[from..run(from, LOOK_BYTES, is_token_byte)];
-        match seen.len() >= least && seen.iter().any(u8::is_ascii_digit) && seen.iter().any(u8::is_ascii_alphabetic) {
+        let is_code = text.get(from + seen.len()) == Some(&b'(') || (may_be_code && seen.contains(&b'.'));
+        let is_mixed = seen.iter().any(u8::is_ascii_digit) && seen.iter().any(u8::is_ascii_alphabetic);
+        match seen.len() >= least && is_mixed && !is_code {
             true => Verdict::Key(from..run(from, usize::MAX, is_token_byte)),
             false => unless_more(from + seen.len()),
         }
@@ -114,8 +116,7 @@ fn judge(shape: Shape, text: &[u8], cue: Range<usize>) -> Verdict {
         Shape::Prefixed(_) | Shape::Jwt | Shape::Scheme if !starts_word(text, cue.start) => Verdict::No,
         Shape::Prefixed(least) => {
             let seen = &text[cue.end..run(cue.end, LOOK_BYTES, is_key_byte)];
-            let is_in_path = text[..cue.start].ends_with(b"/");
-            match seen.len() >= least && is_random(seen, &text[cue.clone()] == b"sk-" && !is_in_path) {
+            match seen.len() >= least && is_random(seen, text[..cue.start].ends_with(b"/")) {
                 true => Verdict::Key(cue.start..run(cue.end, usize::MAX, is_key_byte)),
                 false => unless_more(cue.end + seen.len()),
             }
@@ -134,19 +135,23 @@ fn judge(shape: Shape, text: &[u8], cue: Range<usize>) -> Verdict {
         Shape::Scheme if text[cue.start + 1] == b'a' && !name_before(text, cue.start).ends_with("authorization") => {
             Verdict::No
         }
-        Shape::Scheme => value(cue.end + 1, 16),
+        Shape::Scheme => value(cue.end + 1, 16, false),
         Shape::Named => {
             let from = run(cue.end, 8, |byte| b" \"'\\:=".contains(&byte));
             let is_assigned = text[cue.end..from].iter().any(|byte| b":=".contains(byte));
+            // In quotes, or as in a URL or an environment. Otherwise it may be a variable's name.
+            let is_literal = matches!(text[cue.end..from], [b'='] | [.., b'"' | b'\'']);
             let name = if is_assigned { name_before(text, cue.end) } else { return Verdict::No };
             match SECRET_NAMES.iter().any(|it| name.ends_with(it)) {
-                true => value(from, if name.ends_with("password") { 8 } else { 16 }),
+                true if is_literal => value(from, if name.ends_with("password") { 8 } else { 16 }, false),
+                true => value(from, 20, true),
                 false => Verdict::No,
             }
         }
         Shape::UrlPassword => {
             let colon = run(cue.end, 40, |byte| is_userinfo_byte(byte) && byte != b':');
-            if text.get(colon) != Some(&b':') {
+            // `${PASSWORD}` and its like only stand for one.
+            if text.get(colon) != Some(&b':') || matches!(text.get(colon + 1), Some(b'$' | b'{' | b'*' | b'[')) {
                 return Verdict::No;
             }
             match run(colon + 1, LOOK_BYTES, is_userinfo_byte) {
@@ -158,6 +163,11 @@ fn judge(shape: Shape, text: &[u8], cue: Range<usize>) -> Verdict {
             let label_end = run(cue.end, 40, |byte| byte.is_ascii_uppercase() || byte == b' ');
             if !text[..label_end].ends_with(b"PRIVATE KEY") {
                 return unless_more(label_end);
+            }
+            let first_line = run(label_end, 12, |byte| b"- \r\n\\".contains(&byte));
+            let seen = run(first_line, 20, |byte| byte.is_ascii_alphanumeric() || b"+/\\".contains(&byte));
+            if seen < first_line + 20 {
+                return unless_more(seen);
             }
             let body_end = run(run(label_end, 5, |byte| byte == b'-'), usize::MAX, |byte| {
                 byte.is_ascii_alphanumeric() || b"+/=\\\r\n ".contains(&byte)
@@ -172,17 +182,17 @@ fn judge(shape: Shape, text: &[u8], cue: Range<usize>) -> Verdict {
     }
 }
 
-/// A key has a long unbroken run, where a model number or a link's slug is short words. With `may_be_words`, words will
-/// do too, unless they start as a model number does: `sk-ii`, `sk-8115`.
-fn is_random(body: &[u8], may_be_words: bool) -> bool {
-    let mut words = body.split(|byte| b"-_".contains(byte));
-    let first = words.clone().next().unwrap_or_default();
-    let is_model_number = first.len() < 8
-        && (first.len() < 3 || first.iter().filter(|it| it.is_ascii_digit()).count() > 1 || first == b"iii");
-    let is_mixed = |word: &[u8]| {
-        word.iter().any(u8::is_ascii_digit) || word.iter().any(u8::is_ascii_uppercase) || word.len() >= 20
-    };
-    words.any(|word| word.len() >= 14 && is_mixed(word)) || (may_be_words && !is_model_number && body.len() >= 20)
+/// A key has a long unbroken run, or says what it is. A model number, a style's name or a link's slug is short words, and
+/// a product's code in a link's path is a short run.
+fn is_random(body: &[u8], is_in_path: bool) -> bool {
+    let words = || body.split(|byte| b"-_".contains(byte));
+    let is_mixed =
+        |word: &[u8]| word.len() >= 20 || word.iter().any(|it| it.is_ascii_digit() || it.is_ascii_uppercase());
+    let says_so = |word: &[u8]| [&b"key"[..], b"secret", b"token", b"test", b"proj", b"ant"].contains(&word);
+    match is_in_path {
+        true => words().any(|word| word.len() >= 24),
+        false => words().any(|word| word.len() >= 14 && is_mixed(word)) || (body.len() >= 18 && words().any(says_so)),
+    }
 }
 
 fn starts_word(text: &[u8], at: usize) -> bool {

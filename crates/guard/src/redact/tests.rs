@@ -21,7 +21,7 @@ const CASES: [(&str, &str); 17] = [
     ("Authorization: Bearer made.up.token.0123456", "Authorization: Bearer [redacted]"),
     ("postgres://me:pw@db.test:5432/x", "postgres://me:[redacted]@db.test:5432/x"),
     ("ey|JhIjoxfQ.eyJiIjoyfQ.c2ln ok", "[redacted] ok"),
-    ("-----BEGIN PRIV|ATE KEY-----\nbWFkZSB1cA==\n-----END PRIVATE KEY-----\nok", "[redacted]\nok"),
+    ("-----BEGIN PRIV|ATE KEY-----\nbWFkZSB1cCBmb3IgYSB0ZXN0IG9ubHk=\n-----END PRIVATE KEY-----\nok", "[redacted]\nok"),
     ("at http://10.1.2.3:8000/v1?x=1, or 192.168.0.9.", "at [redacted], or [redacted]."),
     ("见 localhost:5432 和 https://db-1.prod.internal/a", "见 [redacted] 和 [redacted]"),
     ("see http://vllm:8000/v1 or http://[::1]:80/ now", "see [redacted] or [redacted] now"),
@@ -29,7 +29,7 @@ const CASES: [(&str, &str); 17] = [
     (r#"{"p":"C:\\Users\\x\\","q":"\"/var/log/a\""}"#, r#"{"p":"[redacted]\\","q":"\"[redacted]\""}"#),
     ("file:///srv/a.db", "[redacted]"),
 ];
-const HONEST: [&str; 9] = [
+const HONEST: [&str; 13] = [
     "ollama o12 item_search 0198a7c2-1b2c-7def-8123-456789abcdef task-0123456789abcdef0123",
     "SK-II sk-ii-facial-treatment-essence-230ml sk-8115-keyboard-usb-black-edition 4891028705949",
     "https://shop.example/home/kitchen/data/sk-kettle-stainless-steel-1700ml?next_token=abc123abc123abc123abc123",
@@ -37,7 +37,11 @@ const HONEST: [&str; 9] = [
     "Bearer of good news, Basic 2000-series-kettle-white-1700ml, the secret: patience",
     r#"api_key = os.environ.get("KEY"); sort_key = "abc123abc123abc123abc123"; npm_config_registry_and_other_long_words"#,
     "driver 10.0.1.2.3, and/or 10/100/1000, 8.8.8.8",
-    "-----BEGIN CERTIFICATE-----",
+    "-----BEGIN CERTIFICATE-----, or -----BEGIN PRIVATE KEY----- and then the body",
+    "password = form.password1; apiKey = process.env.OPENAI_API_KEY_V2; secret=base64.urlsafe_b64encode(x)",
+    "password: utf8ToBytes(pw) postgres://${USER}:${PASSWORD}@db.test class=sk-fading-circle-wrapper-large",
+    "https://shop.example/#/app/item/5 https://shop.example/p?next=/home/kitchen https://shop.example/厨房/home/x",
+    "https://shop.example/p/sk-B0CHWRXH8B12345X?ref=sk-kettle-stainless-steel-1700ml",
     "hf_hub_download_with_a_long_function_name",
 ];
 

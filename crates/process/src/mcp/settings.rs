@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use errand_net::{Error, ErrorCode, Http, Result};
-use errand_vault::{ExposeSecret, KeyRef, Recipient, SecretUrl};
+use errand_vault::{ExposeSecret, KeyRef, Recipient, SecretUrl, names_secret};
 use percent_encoding::percent_decode_str;
 use reqwest::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
@@ -85,15 +85,18 @@ async fn resolved(
     let mut resolved = BTreeMap::new();
     for (name, value) in values.iter().flatten() {
         let value = match value {
-            // Resolved, a folder's path would be redacted from every result that names a file in it.
-            KeyRef::Memory(text) if matches!(to, Recipient::Program(_)) && Path::new(text.expose_secret()).exists() => {
-                text.clone()
-            }
+            KeyRef::Memory(text) if !may_be_secret(name, text.expose_secret()) => text.clone(),
             _ => value.resolve(to, http).await?,
         };
         resolved.insert(name.clone(), value.expose_secret().into());
     }
     Ok(resolved)
+}
+
+/// A string that is resolved is redacted everywhere, and that would ruin a folder's path or a time zone's name.
+fn may_be_secret(name: &str, value: &str) -> bool {
+    let is_path = value.starts_with(['/', '~', '.']) || value.get(1..3) == Some(":\\");
+    names_secret(name) || (!is_path && value.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn header((name, value): (String, String)) -> Option<(HeaderName, HeaderValue)> {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use errand_guard::{FieldSecrets, Find, InstructionFilter, Secrets};
+use errand_guard::{FieldSecrets, Find, InstructionFilter, REDACTED, Secrets};
 use errand_model::Call;
 use errand_net::{Error, ErrorCode, Permit, Result};
 use futures_util::StreamExt;
@@ -123,6 +123,11 @@ impl<'a> Pipeline<'a> {
             if matches!(tool.body, Body::Pager) && !args["id"].as_str().is_some_and(|id| context.has_spill(id)) {
                 return Err(Error::new(ErrorCode::InvalidArguments, "No result in this thread was cut under that id."));
             }
+            // Saving the marker would destroy the value that it stands for.
+            if tool.effect == Effect::Write && args.to_string().contains(REDACTED) {
+                let message = format!("The arguments hold a secret, or {REDACTED} in its place. Leave that part out.");
+                return Err(Error::new(ErrorCode::InvalidArguments, message));
+            }
             if tool.is_costly && self.tier == Tier::Minimal {
                 let message = "The budget is nearly spent, so this tool was not run. Finish with what you have.";
                 return Err(Error::new(ErrorCode::ToolTooCostly, message));
@@ -155,8 +160,8 @@ impl<'a> Pipeline<'a> {
             code,
             Some(ErrorCode::ToolTimeout | ErrorCode::ToolAborted | ErrorCode::ToolAbortedBeforeDispatch)
         );
-        let trusted = is_ours || ran.is_none_or(|tool| tool.is_trusted);
-        let is_filtered = self.shared.filters_instructions && (!trusted || (ran.is_some() && code.is_some()));
+        let trusted = is_ours || ran.is_none_or(|tool| tool.is_trusted && code.is_none());
+        let is_filtered = self.shared.filters_instructions && !trusted;
         let (text, mut guards) = cleaned(text, is_filtered).await;
         guards.extend(code.and_then(guard_behind));
         memo.iter_mut().for_each(|memo| _ = FieldSecrets.clean_json(memo));
