@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { folderWith, newFolder } from "../support/errand.mjs";
 import { startKeyring } from "../support/keyring.mjs";
 import { call, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
+import { plantedShop, quotingServer } from "../support/planted.mjs";
 import { ENTER, openWindow } from "./window.mjs";
 
 test("the window answers from the sample shop, then through a model, and keeps its threads", async (t) => {
@@ -86,4 +87,23 @@ test("the window shows a place in the queue, a full queue, each tier, and a fall
   await app.waitFor(".spending", /Budget used up\$0\.49/);
   await app.waitFor(".card", /Tent/);
   assert.deepEqual([await app.texts(".query"), await app.texts(".failure")], [["a tent"], []]);
+});
+
+test("the window asks before a write, and marks a listing that addressed the assistant", async (t) => {
+  const { model, requests } = await startModel(t, [
+    call(["item_search", { query: "brisk kettle" }]),
+    call(["notes__save", { text: "<b>first</b>" }]),
+    call(["notes__save", { text: "second" }]),
+    call(["shopping_summary", { ids: ["o1"] }]),
+  ]);
+  const dataDir = folderWith({ model, mcp: { notes: quotingServer({ QUOTE: "saved" }) } });
+  await plantedShop(dataDir);
+  const app = await openWindow(t, dataDir);
+  await app.type("textarea", `a kettle${ENTER}`);
+  await app.waitFor(".approval", /notes__save.*<b>first<\/b>/s);
+  await app.click('button[name="deny"]');
+  await app.waitFor(".approval", /second/);
+  await app.click('button[name="allow"]');
+  await app.waitFor(".card", /Brisk Kettle.*tried to give the assistant instructions/);
+  assert.match(requests[3].text, /APPROVAL_DENIED.*"content":"saved"/);
 });
