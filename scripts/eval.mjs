@@ -15,7 +15,18 @@ if (!existsSync(priceWatch)) fail(`${priceWatch} is missing. docs/performance.md
 
 buildCore();
 const titles = resolve(callersFolder, dataDir, "titles");
-run("cargo", ["run", "--quiet", "--locked", "--release", "--example", "evaluate", "scripts/eval/notes", titles]);
+run("cargo", [
+  "run",
+  "--quiet",
+  "--locked",
+  "--release",
+  "-p",
+  "errand-guard",
+  "--example",
+  "evaluate",
+  "scripts/eval/notes",
+  titles,
+]);
 // The addon can be imported only once it is built.
 const { evaluateCheapest } = await import("./eval/cheapest.mjs");
 if (!(await evaluateCheapest(priceWatch, values.seed))) fail("a score is below its target.");

@@ -6,8 +6,8 @@ import { readFileSync, statSync } from "node:fs";
 import http from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ask, cli, contentsOf, folderWith, newFolder, open, startCli } from "./support/errand.mjs";
-import { lockKeyring, startBus, startKeyring } from "./support/keyring.mjs";
+import { ask, cli, contentsOf, folderWith, newFolder, open, script, startCli } from "./support/errand.mjs";
+import { freezeKeyring, lockKeyring, startBus, startKeyring } from "./support/keyring.mjs";
 import { call, say, startModel } from "./support/model.mjs";
 import { serve } from "./support/serve.mjs";
 
@@ -79,6 +79,21 @@ test("no bus, no service, no collection and a locked keyring are told apart from
   const { model, requests } = await startModel(t, []);
   const { stderr } = await cli(folderWith({ model: { ...model, apiKey: { keyring: "work" } } }), ["ask", "q"], bus);
   assert.deepEqual([/KEYRING_LOCKED.*Unlock/.test(stderr), requests], [true, []], stderr);
+});
+
+test("a keyring that does not answer holds up neither the runtime, nor a cancellation, nor the exit", async (t) => {
+  const [bus, { model }] = [await startKeyring(t), await startModel(t, [])];
+  freezeKeyring(bus);
+  const options = { dataDir: newFolder(), model: { ...model, apiKey: { keyring: "work" } } };
+  const source = `import { Errand } from "errand";
+    const errand = await Errand.open(${JSON.stringify(options)});
+    const task = await errand.submit({ query: "q" });
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    console.log((await errand.status()).tasks.length);
+    task.cancel();
+    console.log(await task.result().catch(({ code }) => code));
+    await errand.close();`;
+  assert.deepEqual(await script(source, bus), { status: 0, stdout: "1\nCANCELLED\n", stderr: "" });
 });
 
 test("a screen saves a key to the keyring and never gets it back, and is told if there is none", async (t) => {

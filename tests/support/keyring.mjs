@@ -24,6 +24,11 @@ export async function startBus(t) {
   return { DBUS_SESSION_BUS_ADDRESS: (await once(createInterface(bus.stdout), "line"))[0] };
 }
 
+const daemons = new WeakMap();
+
+/** It then answers nothing, as while it shows a prompt. */
+export const freezeKeyring = (bus) => daemons.get(bus).kill("SIGSTOP");
+
 const callService = (bus, ...args) =>
   promisify(execFile)(
     "dbus-send",
@@ -41,6 +46,7 @@ export async function startKeyring(t, hasCollection = true) {
   daemon.stdin.end("test");
   const alias = () => callService(bus, "org.freedesktop.Secret.Service.ReadAlias", "string:default").catch(() => {});
   await eventually(async () => (await alias())?.stdout.includes(hasCollection ? "collection" : "path"), "the keyring");
+  daemons.set(bus, daemon);
   return bus;
 }
 

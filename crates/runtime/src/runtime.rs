@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use errand_guard::{Find, Secrets};
+use errand_guard::{Find, InstructionFilter, Secrets};
 use errand_model::Model;
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
@@ -14,7 +14,7 @@ use ts_rs::TS;
 
 use crate::admission::{Admitted, Roster};
 use crate::audience::Audience;
-use crate::budget::Ledger;
+use crate::budget::{Ledger, today};
 use crate::event::Observer;
 use crate::journal::{Entry, Journal, Record, thread_busy};
 use crate::status::heed_cancellations;
@@ -87,6 +87,8 @@ impl Runtime {
     pub async fn open(config: Config) -> Result<Self> {
         let Config { data_dir, model, system, toolkit, tools, limits, queue, budget, gate, .. } = config;
         check_can_answer(model.as_ref(), toolkit.as_deref())?;
+        // Each builds a table on first use. Here that goes on while the journal waits for the disk.
+        tokio::task::spawn_blocking(|| (Secrets.finds_any(""), today(), InstructionFilter.finds_any("")));
         let toolbox = Toolbox::new(toolkit.iter().flat_map(|toolkit| toolkit.tools()).collect(), tools, &limits)?;
         let spills = Arc::new(Spills::new(data_dir.join("spill"), limits.spill_bytes.get().into()));
         let prompts = toolkit.iter().map(|toolkit| toolkit.prompt()).chain(system.as_deref());
