@@ -92,7 +92,6 @@ async function work(until) {
 const samples = [];
 for (let round = 1; round <= ROUNDS; round++) {
   await Promise.all(Array.from({ length: AT_ONCE }, () => work((TASKS * round) / ROUNDS)));
-  if (![2, 6, ROUNDS].includes(round)) continue;
   await sleep(SETTLE_MS);
   globalThis.gc();
   const status = readFileSync("/proc/self/status", "utf8");
@@ -110,7 +109,10 @@ for (let round = 1; round <= ROUNDS; round++) {
 console.log(markdownTable(Object.keys(samples[0]), samples.map(Object.values)), "\n", seen);
 for (const cleanup of cleanups.reverse()) await cleanup();
 
-const [early, late] = [samples[0], samples.at(-1)];
+// One reading of memory swings by a sixth with no trend, so the two halves of the run are compared by their peaks.
+const peaks = (half) =>
+  Object.fromEntries(Object.keys(half[0]).map((name) => [name, Math.max(...half.map((it) => it[name]))]));
+const [early, late] = [peaks(samples.slice(0, ROUNDS / 2)), peaks(samples.slice(ROUNDS / 2))];
 assert.ok(late.rssMB <= early.rssMB * 1.15 && late.heapMB <= early.heapMB + 3, "memory grew");
 assert.ok(
   late.descriptors <= early.descriptors + 2 && late.threads <= early.threads + 1,

@@ -69,7 +69,7 @@ impl Authority {
     pub async fn sign_in(&self, name: &str, challenge: &str) -> Result<AuthorizationManager> {
         let mut manager = self.new_manager().await?;
         let metadata = manager.resolve_metadata_from_challenge(Some(challenge)).await.map_err(failed)?.metadata;
-        // The secret is for the service that issues tokens, and the MCP server must not be able to name another.
+        // A secret in the keyring is bound to the service that issues tokens, so the MCP server cannot name another.
         let token_service = metadata.token_endpoint.parse().map_err(|error| failed(AuthError::UrlError(error)))?;
         let client_secret = match &self.settings.client_secret {
             Some(secret) => Some(secret.resolve(Recipient::Service(&token_service), &self.http.http).await?),
