@@ -24,7 +24,7 @@ impl Toolkit for Kit {
     }
 
     fn tools(&self) -> Vec<ToolDefinition> {
-        vec![ToolDefinition::new("act", "", json!({}), Effect::Write)]
+        vec![ToolDefinition { unattended: Some(true), ..ToolDefinition::new("act", "", json!({}), Effect::Write) }]
     }
 
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
