@@ -8,7 +8,7 @@ import { onlyGrows } from "../support/formats.mjs";
 import { define } from "../support/tools.mjs";
 import { listen, startLlama } from "./server.mjs";
 
-const port = await startLlama(after, "--reasoning-budget", "150");
+const port = await startLlama(after, "--reasoning", "off");
 
 /** Passes requests on as they are, and keeps them. */
 async function startRecorder(t) {
@@ -37,33 +37,16 @@ const system = "You know stock only through the stock tool. Call it first, then 
 for (const api of ["chat", "responses", "messages"]) {
   test(`${api}: a tool loop, a restart and each change of tier leave the prefix as it was`, async (t) => {
     const { requests, baseUrl } = await startRecorder(t);
-    const options = (price, dataDir, enable_thinking = false) => {
-      // A small model that is made to stop thinking may forget its tool.
-      const tool_choice = enable_thinking ? (api === "messages" ? { type: "any" } : "required") : null;
-      const lowReasoning = [{ chat_template_kwargs: { enable_thinking: false }, tool_choice: null }];
-      const profile = {
-        maxOutputTokens: 1000,
-        body: { chat_template_kwargs: { enable_thinking }, tool_choice },
-        lowReasoning,
-      };
-      return {
-        dataDir,
-        system,
-        tools,
-        budget: { dayUsd: 99 },
-        model: { provider: "llama.cpp", baseUrl, name: "m", api, price, profile },
-      };
+    const options = (price, dataDir) => {
+      // A call of a tool is so short that what it leaves of a budget would pay for no answer at the same price.
+      const lite = { name: "m", price: { input: 0, output: 1 } };
+      const model = { provider: "llama.cpp", baseUrl, name: "m", api, price, lite, profile: { maxOutputTokens: 100 } };
+      return { dataDir, system, tools, budget: { dayUsd: 99 }, model };
     };
     const question = "How many kettles do we have?";
-    const warmUp = await open(t, options({ input: 0, output: 1000 }, newFolder(), true));
-    await ask(warmUp, question, { budget: { taskUsd: 0.016 } });
-    // With the prompt cached and a temperature of 0, the first reply is the same each time.
-    // So its length says which budget leads to which tier.
-    const trial = await ask(
-      await open(t, { ...options(undefined, newFolder(), true), limits: { steps: 1 } }),
-      question,
-    );
-    assert.equal(trial.ofType("tool_call").length, 1, JSON.stringify(trial.events.at(-1)));
+    // At a temperature of 0 the first reply is the same each time, so its length says which budget leads to which tier.
+    const trial = await ask(await open(t, options(undefined, newFolder())), question);
+    assert.ok(/731/.test(trial.result?.text) && onlyGrows(requests), JSON.stringify(trial.events.at(-1)));
     const firstTokens = trial.ofType("step")[0].usage.outputTokens;
 
     for (const [tier, share] of [
@@ -72,14 +55,14 @@ for (const api of ["chat", "responses", "messages"]) {
     ]) {
       requests.length = 0;
       const [dataDir, price] = [newFolder(), { input: 0, output: 1000 }];
-      const errand = await open(t, options(price, dataDir, true));
+      const errand = await open(t, options(price, dataDir));
       const first = await ask(errand, question, { threadId: "t", budget: { taskUsd: firstTokens / 1000 / share } });
       await errand.close();
       assert.deepEqual([first.ofType("tier_changed")[0].tier, first.ofType("tool_result")[0].isError], [tier, false]);
       assert.match(first.result.text, /731/);
       assert.deepEqual(
-        requests.slice(0, 2).map((it) => it.chat_template_kwargs.enable_thinking),
-        [true, false],
+        requests.slice(0, 2).map((it) => it.chat_template_kwargs?.enable_thinking),
+        [undefined, false],
       );
 
       const second = await ask(await open(t, options(price, dataDir)), "Say that number again.", { threadId: "t" });
