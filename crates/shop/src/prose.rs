@@ -9,16 +9,12 @@ use errand_market::Language;
 use errand_market::text::{Folded, fold};
 use regex::Regex;
 
-use crate::question::{Amount, amounts};
+use crate::question::{Amount, amounts, pattern};
 use crate::turn::{Findings, ShopTurn};
 
 /// How far the words that make a number a price, or something else, may be from it.
 const NEAR_BYTES: usize = 24;
 const LONGEST_TAG_BYTES: usize = 300;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("the pattern is fixed")
-}
 
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
     let start =

@@ -12,7 +12,8 @@ pub(crate) use budget::{Amount, amounts};
 use errand_market::text::{Folded, fold, is_han, script_of};
 use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Result, Search};
 use regex::Regex;
-use sheet::{Sheet, pattern};
+use sheet::Sheet;
+pub(crate) use sheet::pattern;
 
 /// Rules read no further. A model gets the whole question.
 pub(crate) const MAX_CHARS: usize = 1000;

@@ -9,7 +9,7 @@ pub(super) const STRUCK: char = '\n';
 const COVERED: char = '\u{1}';
 
 /// Patterns are written for folded text, and their `\b` is ASCII: Chinese stands right against English words.
-pub(super) fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     // Patterns are laid out over several lines.
     let source: String = source.lines().map(str::trim).collect();
     Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("the patterns are fixed, and tested")
