@@ -1,39 +1,9 @@
 // Follow-ups, and the limits that hold through a thread, on a small list.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
-import { ask, cli, newFolder, open } from "./support/errand.mjs";
+import { ask, open } from "./support/errand.mjs";
+import { idsOf, lastAnswer, stocked } from "./support/lists.mjs";
 import { call, say, startModel } from "./support/model.mjs";
-
-const LIST = `id,title,brand,price,seller,category
-a,Alder Rice 1kg,Alder,30 HKD,Larkmoor,Rice
-b,Birchen Long Rice 5kg,Birchen,100 HKD,Larkmoor,Rice
-c,Cedarly Jasmine Grain Rice 500g,Cedarly,20 HKD,Larkmoor,Rice
-d,Alder Green Tea 100g,Alder,15 HKD,Larkmoor,Tea
-e,Birchen Black Tea 200g,Birchen,45 HKD,Larkmoor,Tea
-f,青禾 花生酱 200克,青禾,12 HKD,Larkmoor,花生酱
-g,白鹭 花生酱 200克,白鹭,18 HKD,Larkmoor,花生酱
-`;
-
-async function stocked() {
-  const dataDir = newFolder();
-  const file = join(newFolder(), "list.csv");
-  writeFileSync(file, LIST);
-  assert.equal((await cli(dataDir, ["catalog", "import", file])).status, 0);
-  return dataDir;
-}
-
-const idsOf = ({ picks }) => picks.map(({ sourceId }) => sourceId).join("");
-
-async function lastAnswer(errand, ...queries) {
-  let threadId, result;
-  for (const query of queries) {
-    const asked = await ask(errand, query, { threadId });
-    [threadId, result] = [asked.task.threadId, asked.result];
-  }
-  return result;
-}
 
 test("rules follow up on the last answer, in English and Chinese", async (t) => {
   const errand = await open(t, { dataDir: await stocked(), shopping: true });
@@ -66,11 +36,16 @@ test("rules follow up on the last answer, in English and Chinese", async (t) => 
     ["", "rice", "5号电池"],
     ["", "rice", "I need a cheaper fridge"],
     ["", "rice", "now a piano under $50"],
-    ["bac", "rice under $25 per kg"],
+    ["b", "rice under $25 per kg"],
+    ["ba", "rice, 每100克3元以内"],
+    ["a", "rice under $35 per kg", "not that brand"],
     ["a", "I want Alder rice"],
     ["c", "rice that won't set me back more than $25"],
     ["bc", "rice, skip Alder tho"],
     ["g", "别给我推青禾，花生酱越便宜越好"],
+    ["g", "除了青禾还有什么花生酱？"],
+    ["bc", "找找rice，不要那个破Alder"],
+    ["c", "rice, max 25"],
     ["de", "rice", "cheaper tea"],
     ["", "rice", "thanks!"],
     ["", "rice", "a piano under $50"],

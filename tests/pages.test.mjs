@@ -41,13 +41,13 @@ test("pasted links are read and compared, and one that fails is named", async (t
   );
   const { picks, text } = await json(newFolder(), [
     "ask",
-    `Which is cheaper, ${site.url}/a or ${site.url}/b (or ${site.url}/c)? Under $50.`,
+    `Which is cheaper, ${site.url}/a or ${site.url}/b (or ${site.url}/c)? Under $58.`,
   ]);
   assert.deepEqual(
     picks.map((pick) => pick.title),
-    ["Glass Kettle", "Steel Kettle"],
+    ["Glass Kettle"],
   );
-  assert.match(text, /over your budget.*could not check .*no such page/);
+  assert.match(text, /left out Steel Kettle.*US\$2\.00 over the limit.*could not check .*no such page/);
   assert.match((await json(newFolder(), ["ask", `${site.url}/a多少钱`])).text, /Steel Kettle 售价 US\$60\.00/);
 });
 
@@ -59,7 +59,7 @@ test("only the computer's own user reaches a private page, and a model only the 
   const replies = [
     call(["read_page", { url: `${site.url}/k?secret=1` }]),
     call(["read_page", { url: `${site.url}/k` }]),
-    say("Done."),
+    call(["shopping_summary", { ids: ["o1"] }]),
   ];
   const { model } = await startModel(t, () => replies.shift());
   const asked = await ask(
@@ -68,7 +68,7 @@ test("only the computer's own user reaches a private page, and a model only the 
   );
   assert.deepEqual(
     asked.ofType("tool_result").map((event) => event.code),
-    ["INVALID_ARGUMENTS", undefined],
+    ["INVALID_ARGUMENTS", undefined, undefined],
   );
   assert.deepEqual([asked.result.picks[0].price.amount, site.requests.map(({ query }) => query)], ["20.00", [{}]]);
 });

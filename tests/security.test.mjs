@@ -378,7 +378,7 @@ test("a model's honest words pass, and its invented amounts and links do not, ho
     const { role, content } = messages.at(-1);
     if (content === "find") return call(search("brisk kettle"), search("plain kettle"));
     return role === "tool"
-      ? say("ok")
+      ? call(["shopping_summary", { ids: ["o1"] }])
       : slowly([...honest, ...invented, "If size<large, then.\nMore."][content.length - 1], 6);
   });
   const errand = await open(t, { dataDir, model, shopping: true });

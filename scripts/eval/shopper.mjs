@@ -49,7 +49,7 @@ export async function evaluateShopper(file, scratch, { seed, count, wordings, mo
   const outcomes = [];
   const tasks = makeTasks(all, JSON.parse(readFileSync(wordings, "utf8")), seed, count);
   console.log(`\n${count} shopping tasks, by ${model?.name ?? "rules"} (seed ${seed})`);
-  for (const { kind, language, queries, key } of tasks) {
+  for (const [number, { kind, language, queries, key }] of tasks.entries()) {
     const started = performance.now();
     /** @type {TaskResult[]} */
     const results = [];
@@ -59,7 +59,7 @@ export async function evaluateShopper(file, scratch, { seed, count, wordings, mo
     try {
       for (const query of queries) {
         /** @type {import("errand").Task} */
-        const task = await errand.submit({ query, threadId });
+        const task = await errand.submit({ query, threadId, user: `shopper ${number}` });
         threadId = task.threadId;
         let calls = 0;
         for await (const event of task) {

@@ -107,3 +107,17 @@ test("the window asks before a write, and marks a listing that addressed the ass
   await app.waitFor(".card", /Brisk Kettle.*tried to give the assistant instructions/);
   assert.match(requests[3].text, /APPROVAL_DENIED.*"content":"saved"/);
 });
+
+test("the window puts a model's question to the user", async (t) => {
+  const { model, requests } = await startModel(t, [
+    call(["ask_user", { question: "For home or travel?", options: ["Home", "Travel"] }]),
+    call(["item_search", { query: "kettle" }]),
+    call(["shopping_summary", { ids: ["o1"] }]),
+  ]);
+  const app = await openWindow(t, folderWith({ model }));
+  await app.type("textarea", `a kettle${ENTER}`);
+  await app.waitFor(".question", /For home or travel/);
+  await app.click(".question .options button:last-child");
+  await app.waitFor(".card", /Kettle/);
+  assert.equal(requests[1].messages.at(-1).content, '{"answer":"Travel"}');
+});

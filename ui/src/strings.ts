@@ -67,6 +67,8 @@ const STRINGS = {
     "助手想按以下内容执行 {name}，是否允许？",
     "助手想按以下內容執行 {name}，是否允許？",
   ],
+  ownAnswer: ["Or in your own words", "或自己输入", "或自行輸入"],
+  answer: ["Answer", "回答", "回答"],
   allow: ["Allow", "允许", "允許"],
   deny: ["Don't allow", "不允许", "不允許"],
   guard: ["Guard", "防护", "防護"],

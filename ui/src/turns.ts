@@ -21,6 +21,7 @@ export interface Turn {
   place?: EventOf<"queue_status">;
   /** The call that waits for the user. */
   approval?: EventOf<"approval">;
+  question?: EventOf<"question">;
   tier: Tier;
   costUsd: number;
   result?: Result;
@@ -56,12 +57,14 @@ function changeOf({ text, log, costUsd }: Turn, event: Event): Partial<Turn> {
       return { costUsd: costUsd + event.costUsd, log: [...log, event] };
     case "approval":
       return { approval: event };
+    case "question":
+      return { question: event };
     case "guard":
     case "reminder":
     case "compacted":
       return { log: [...log, event] };
     case "tool_call":
-      return { text: "", approval: undefined, log: [...log, { call: event }] };
+      return { text: "", approval: undefined, question: undefined, log: [...log, { call: event }] };
     case "tool_result":
       return {
         log: log.map((it) => ("call" in it && it.call.callId === event.callId ? { ...it, result: event } : it)),

@@ -4,6 +4,7 @@ use errand_market::{CatalogInfo, Checked, SourceInfo, Watch};
 use errand_model::{ModelSettings, ProviderInfo, providers};
 use errand_net::Result;
 use errand_runtime::{Admission, Request, Status, Task, ThreadKey, ThreadSummary, ThreadView};
+use errand_shop::{Preference, StatedPreference};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
@@ -23,11 +24,12 @@ pub enum Command {
     Cancel {
         thread_id: String,
     },
-    /// Answers an `approval` event.
+    /// Answers an `approval` event with true or false, or a `question` with text.
     Respond {
         thread_id: String,
         id: String,
-        answer: bool,
+        #[ts(type = "boolean | string")]
+        answer: Value,
     },
     Threads,
     Thread {
@@ -46,6 +48,13 @@ pub enum Command {
     },
     CheckWatches,
     RemoveWatch {
+        id: u32,
+    },
+    Preferences,
+    SetPreference {
+        preference: StatedPreference,
+    },
+    ForgetPreference {
         id: u32,
     },
     Providers,
@@ -78,6 +87,9 @@ pub struct Replies {
     pub add_watch: Watch,
     pub check_watches: Vec<Checked>,
     pub remove_watch: (),
+    pub preferences: Vec<Preference>,
+    pub set_preference: Preference,
+    pub forget_preference: (),
     pub status: Status,
     pub providers: Vec<ProviderInfo>,
     pub settings: Settings,
@@ -102,12 +114,7 @@ impl Errand {
                 json!(self.runtime.running_task(&key(thread_id)).inspect(|task| task.cancel()).is_some())
             }
             Command::Respond { thread_id, id, answer } => {
-                json!(
-                    self.runtime
-                        .running_task(&key(thread_id))
-                        .ok_or_else(Task::not_asking)?
-                        .respond(&id, &answer.into())?
-                )
+                json!(self.runtime.running_task(&key(thread_id)).ok_or_else(Task::not_asking)?.respond(&id, &answer)?)
             }
             Command::Threads => json!(self.runtime.threads(None, LISTED_THREADS).await?),
             Command::Thread { thread_id } => json!(self.runtime.thread(&key(thread_id)).await?),
@@ -117,6 +124,9 @@ impl Errand {
             Command::AddWatch { subject, target } => json!(self.market.add_watch(&subject, target.as_deref()).await?),
             Command::CheckWatches => json!(self.check_watches().await?),
             Command::RemoveWatch { id } => json!(self.market.remove_watch(id).await?),
+            Command::Preferences => json!(self.preferences(None)?.list().await?),
+            Command::SetPreference { preference } => json!(self.preferences(None)?.set(preference).await?),
+            Command::ForgetPreference { id } => json!(self.preferences(None)?.forget(id).await?),
             Command::Status => json!(self.status().await?),
             Command::Providers => json!(providers()),
             Command::Settings => self.settings(),

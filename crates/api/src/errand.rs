@@ -2,25 +2,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use errand_guard::{Find, Secrets};
-use errand_market::{CatalogInfo, Checked, Market, off_thread};
+use errand_market::{CatalogInfo, Checked, Market, Place, off_thread};
 use errand_model::{Model, ModelSettings};
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
 use errand_runtime::{Config, Event, Gate, Request, Runtime, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit};
-use errand_shop::Shop;
+use errand_shop::{Preferences, Shop};
 use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
 use crate::{ConfigFile, EventFeed, Settings, Submitted, create_data_dir};
 
-/// The code that a host brings.
+/// What a host brings.
 #[derive(Default)]
 pub struct Host {
     pub tools: Vec<Tool>,
     pub gate: Option<Gate>,
     /// Without one, an MCP server that needs a sign-in is an error.
     pub browser: Option<OpenBrowser>,
+    /// A place that was given for this run, which outranks a preference.
+    pub ship_to: Option<Place>,
 }
 
 pub struct Errand {
@@ -34,7 +36,7 @@ pub struct Errand {
 
 impl Errand {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(settings: Settings, Host { mut tools, gate, browser }: Host) -> Result<Self> {
+    pub async fn open(settings: Settings, Host { mut tools, gate, browser, ship_to }: Host) -> Result<Self> {
         let http = settings.http()?;
         let model = settings.model.clone().map(|model| Model::new(model, &http)).transpose()?;
         create_data_dir(&settings.data_dir)?;
@@ -44,7 +46,7 @@ impl Errand {
         let config = Config {
             data_dir: settings.data_dir.clone(),
             system: settings.system.clone(),
-            toolkit: settings.shopping.then(|| Box::new(Shop::new(market.clone())) as Box<dyn Toolkit>),
+            toolkit: settings.shopping.then(|| Box::new(Shop::new(market.clone(), ship_to)) as Box<dyn Toolkit>),
             limits: settings.limits,
             queue: settings.queue,
             budget: settings.budget,
@@ -96,6 +98,14 @@ impl Errand {
     /// Cancels a thread's task in whichever process has it, and waits for its end. Says whether there was one.
     pub async fn cancel_anywhere(&self, thread_id: &str, user: Option<&str>) -> Result<bool> {
         self.runtime.cancel_anywhere(&ThreadKey::new(thread_id, user)).await
+    }
+
+    pub fn preferences(&self, user: Option<&str>) -> Result<Preferences> {
+        // It would be taken for the computer's own user.
+        if user == Some("") {
+            return Err(Error::new(ErrorCode::InvalidInput, "user must not be empty."));
+        }
+        Ok(Preferences::of(user, &self.settings.data_dir))
     }
 
     pub fn feed(&self) -> EventFeed {

@@ -29,7 +29,7 @@ pub use errand_runtime::{
     Admission, Attendance, Dispatch, Event, EventKind, Gate, Invocation, Request, Scope, Status, Task, TaskBudget,
     TaskResult, TaskStatus, Tool, ToolCall, ToolDefinition,
 };
-pub use errand_shop::Pick;
+pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPreference};
 pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, sign_in_to_openrouter};
 pub use feed::EventFeed;
 pub use logs::Logs;

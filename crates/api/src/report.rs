@@ -25,9 +25,10 @@ impl Errand {
             let shown: String = text.chars().take(QUOTED_CHARS).collect();
             json!(if shown.len() < text.len() { shown + "…" } else { shown }).to_string()
         };
-        let line = |Event { at, kind, .. }: &Event| {
+        let line = |Event { at, kind, parent_call_id, .. }: &Event| {
             let time = jiff::Timestamp::from_millisecond(*at).unwrap_or_default();
-            format!("    {time:.3}  {}\n", describe(kind, &quote))
+            let within = parent_call_id.as_ref().map(|id| format!("under {}: ", quote(id))).unwrap_or_default();
+            format!("    {time:.3}  {within}{}\n", describe(kind, &quote))
         };
         let open =
             if matches!(last.kind, EventKind::Done { .. }) { "" } else { "\nThe last task has no recorded end.\n" };
@@ -59,6 +60,7 @@ fn describe(kind: &EventKind, quote: &impl Fn(&str) -> String) -> String {
         EventKind::Approval { call_id, name, .. } => {
             format!("asked to approve call {} to {}", quote(call_id), quote(name))
         }
+        EventKind::Question { text, .. } => format!("asked the user {}", quote(text)),
         EventKind::Retry { attempt, code, wait_ms } => format!("retry {attempt} after {code}, in {wait_ms} ms"),
         EventKind::Reminder { text } => format!("reminded {}", quote(text)),
         EventKind::Compacted { tokens_before, tokens_after } => {

@@ -6,7 +6,7 @@ use errand_api::{
     Api, ConfigFile, Cost, Errand, Event, EventKind, Host, KeyRef, ModelSettings, Offer, Place, Request, Result, Task,
     TaskBudget, TaskResult, Usd,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{offer, terminal};
 
@@ -60,9 +60,8 @@ pub async fn run(data_dir: PathBuf, args: Args) -> Result<()> {
         settings.model = Some(ModelSettings { provider, base_url, name, api_key, api: args.api, ..Default::default() });
     }
     let market = settings.market.get_or_insert_default();
-    offer::send_to(market, args.ship_to);
     market.ask_carts = market.ask_carts.max(args.ask_carts.then_some(true));
-    let errand = Errand::open(settings, Host::default()).await?;
+    let errand = Errand::open(settings, Host { ship_to: args.ship_to, ..Host::default() }).await?;
     let budget = Some(TaskBudget { task_usd: args.budget, day_usd: None });
     let request = Request {
         query: args.query.join(" "),
@@ -76,7 +75,7 @@ pub async fn run(data_dir: PathBuf, args: Args) -> Result<()> {
         task.observe(progress());
     }
     let _attendance = (stdin().is_terminal() && stderr().is_terminal()).then(|| task.attend());
-    task.observe(approvals(Arc::downgrade(&task)));
+    task.observe(questions(Arc::downgrade(&task)));
     tokio::select! {
         _ = task.result() => {}
         Ok(()) = tokio::signal::ctrl_c() => {}
@@ -119,16 +118,34 @@ fn progress() -> impl FnMut(&Event) -> bool {
 }
 
 /// Asks on a thread of its own, so that the task can still be cancelled or time out.
-fn approvals(task: Weak<Task>) -> impl FnMut(&Event) -> bool {
+fn questions(task: Weak<Task>) -> impl FnMut(&Event) -> bool {
     move |event| {
-        if let (EventKind::Approval { id, name, args, .. }, Some(task)) = (event.kind.clone(), task.upgrade()) {
-            std::thread::spawn(move || {
-                terminal::note(&format!("Allow {name} {args}? [y/N]"));
-                let line = stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-                let _ = task.respond(&id, &["y", "yes"].contains(&line.trim().to_lowercase().as_str()).into());
-            });
+        if let (EventKind::Approval { id, .. } | EventKind::Question { id, .. }, Some(task)) =
+            (&event.kind, task.upgrade())
+        {
+            let (id, kind) = (id.clone(), event.kind.clone());
+            std::thread::spawn(move || task.respond(&id, &answer_to(&kind)));
         }
         true
+    }
+}
+
+fn answer_to(asked: &EventKind) -> Value {
+    let read = || stdin().lines().next().and_then(Result::ok).unwrap_or_default().trim().to_owned();
+    match asked {
+        EventKind::Approval { name, args, .. } => {
+            terminal::note(&format!("Allow {name} {args}? [y/N]"));
+            ["y", "yes"].contains(&read().to_lowercase().as_str()).into()
+        }
+        EventKind::Question { text, options, .. } => {
+            terminal::note(text);
+            (1..).zip(options).for_each(|(number, option)| terminal::note(&format!("  {number}. {option}")));
+            terminal::note("Type a number or your own answer. [1]");
+            let line = read();
+            let number = if line.is_empty() { Some(1) } else { line.parse::<usize>().ok() };
+            number.and_then(|number| options.get(number.checked_sub(1)?)).cloned().unwrap_or(line).into()
+        }
+        _ => Value::Null,
     }
 }
 

@@ -6,6 +6,7 @@ mod config;
 mod doctor;
 mod key;
 mod offer;
+mod preference;
 mod serve;
 mod source;
 mod task;
@@ -44,6 +45,8 @@ enum Command {
     /// Watch a product for a price or a restock
     #[command(subcommand)]
     Watch(watch::Command),
+    /// List, set and forget what Errand remembers about you
+    Preference(preference::Args),
     /// Print the path of the table of taxes and duties, to edit it
     Taxes,
     /// List and cancel the tasks that are running
@@ -82,6 +85,7 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Source(command) => source::run(&data_dir, command).await,
         Command::Offer(args) => offer::run(&data_dir, args).await,
         Command::Watch(command) => watch::run(&data_dir, command).await,
+        Command::Preference(args) => preference::run(data_dir, args).await,
         Command::Taxes => Taxes::for_editing(&data_dir).map(|path| terminal::line(&path.display().to_string())),
         Command::Task(command) => task::run(data_dir, command).await,
         Command::Key(command) => key::run(&data_dir, command).await,

@@ -1,8 +1,6 @@
 use std::path::Path;
 
-use errand_api::{
-    Certainty, ConfigFile, Cost, Line, Market, MarketSettings, Money, Offer, Place, Result, Stock, TotalIs, web_address,
-};
+use errand_api::{Certainty, ConfigFile, Cost, Line, Market, Money, Offer, Place, Result, Stock, TotalIs, web_address};
 use serde_json::json;
 use url::Url;
 
@@ -30,7 +28,7 @@ pub fn link(text: &str) -> Result<Url, &'static str> {
 
 pub async fn run(data_dir: &Path, args: Args) -> Result<()> {
     let mut settings = ConfigFile::read(data_dir)?.settings()?;
-    send_to(settings.market.get_or_insert_default(), args.ship_to);
+    settings.market.get_or_insert_default().send_to(args.ship_to);
     let market = settings.open_market()?;
     let offer = match web_address(&args.page) {
         Some(url) => market.offer_at(&url, true).await?,
@@ -43,13 +41,6 @@ pub async fn run(data_dir: &Path, args: Args) -> Result<()> {
         show_details(&offer, &market.pricing_for(&[&offer], None).await?.cost(&offer), &[]);
     }
     Ok(())
-}
-
-/// The saved postal code is for the saved place.
-pub fn send_to(market: &mut MarketSettings, place: Option<Place>) {
-    if place.is_some() && place != market.ship_to {
-        (market.ship_to, market.postal_code) = (place, None);
-    }
 }
 
 pub fn price_of(price: Option<Money>) -> String {

@@ -2,7 +2,7 @@ use std::path::Path;
 
 use errand_net::{Error, ErrorCode, Result};
 
-pub(crate) type Fault = Box<dyn std::error::Error + Send + Sync>;
+pub type Fault = Box<dyn std::error::Error + Send + Sync>;
 
 /// The user can mend this, and the message says how.
 pub(crate) fn invalid(message: impl Into<String>) -> Error {

@@ -8,6 +8,7 @@ mod filter;
 mod json;
 mod language;
 mod listing;
+mod look_again;
 mod market;
 mod matching;
 mod money;
@@ -17,6 +18,7 @@ mod page;
 mod place;
 mod settings;
 mod sources;
+mod store;
 pub mod text;
 mod watch;
 
@@ -24,16 +26,17 @@ pub use catalog::{
     Catalog, CatalogInfo, Found, ImportEvent, ImportOptions, ImportReport, Name, NameKind, Order, Product, Search,
 };
 pub use cost::{Certainty, Cost, Line, LineKind, Pricing, Rank, Taxes, TotalIs};
-pub use error::off_thread;
+pub use error::{Fault, off_thread};
 pub use feed::{BadRow, Encoding, FileOptions};
-pub use filter::{Budget, Filter, LeftOut};
+pub use filter::{Breach, Budget, Condition, Filter, LeftOut, Miss, UnitCap, mentions};
 pub use language::Language;
 pub use market::Market;
-pub use matching::{Described, group_products};
+pub use matching::{Described, attributes_of, group_products};
 pub use money::{Amount, Currency, DecimalMark, Money, Rates, Unit, amounts, price_in};
 pub use offer::{Cart, Delivery, Offer, Rating, ShippingRate, Stock};
 pub use pack::{Per, UnitPrice};
 pub use place::{Country, Place};
 pub use settings::{MarketSettings, SourceSettings};
-pub use sources::{SourceFailure, SourceInfo, SourceKind, detect_shop};
+pub use sources::{SourceFailure, SourceInfo, SourceKind, WebPage, detect_shop};
+pub use store::Store;
 pub use watch::{Alert, Checked, PricePoint, Watch};

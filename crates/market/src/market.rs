@@ -18,10 +18,12 @@ use crate::money::RateBook;
 use crate::sources::{Ask, Guarded, Link, quote_cart, read_page};
 use crate::text::pattern;
 use crate::{
-    Catalog, Currency, Found, Language, MarketSettings, Money, Offer, Pricing, Search, SourceFailure, SourceKind,
-    Taxes, off_thread, page,
+    Catalog, Currency, Found, Language, MarketSettings, Money, Offer, Place, Pricing, Search, SourceFailure,
+    SourceKind, Taxes, WebPage, off_thread, page,
 };
 
+/// The source of an offer that was read from a link.
+pub(crate) const PAGE: &str = "page";
 const PAGE_WAIT: Duration = Duration::from_secs(20);
 const CART_WAIT: Duration = Duration::from_secs(10);
 /// No source takes a longer query.
@@ -34,13 +36,14 @@ static CONTACT: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+#[derive(Clone)]
 pub struct Market {
     pub(crate) data_dir: PathBuf,
     settings: MarketSettings,
     http: Http,
     catalog: Arc<Catalog>,
-    sources: Vec<Guarded>,
-    rates: RateBook,
+    pub(crate) sources: Arc<[Guarded]>,
+    rates: Arc<RateBook>,
 }
 
 impl Market {
@@ -52,7 +55,23 @@ impl Market {
         let catalog = Catalog::new(data_dir).with_sources(sources.iter().map(|it| it.link.name.clone()).collect());
         let rates =
             RateBook::new(data_dir, settings.rates_url.as_ref().and_then(|url| url.parse()).map(|(url, _)| url));
-        Ok(Arc::new(Self { data_dir: data_dir.into(), catalog: catalog.into(), settings, http, sources, rates }))
+        let (catalog, sources, rates) = (catalog.into(), sources.into(), rates.into());
+        Ok(Arc::new(Self { data_dir: data_dir.into(), catalog, settings, http, sources, rates }))
+    }
+
+    /// The same market, for someone whose place or money is not that of the settings.
+    pub fn for_shopper(self: &Arc<Self>, ship_to: Option<Place>, currency: Option<Currency>) -> Arc<Self> {
+        if ship_to.is_none() && currency.is_none() {
+            return self.clone();
+        }
+        let mut market = Self::clone(self);
+        market.settings.send_to(ship_to);
+        market.settings.currency = currency.or(self.settings.currency);
+        market.into()
+    }
+
+    pub fn data_dir(&self) -> &Path {
+        &self.data_dir
     }
 
     pub fn settings(&self) -> &MarketSettings {
@@ -82,11 +101,11 @@ impl Market {
         self: &Arc<Self>,
         search: Search,
         mut failed: Vec<SourceFailure>,
-        is_wanted: fn(SourceKind) -> bool,
+        is_wanted: impl Fn(&Guarded) -> bool,
     ) -> Result<Found> {
         let is_asked = |it: &Guarded| {
             it.kind != SourceKind::PriceWatch
-                && is_wanted(it.kind)
+                && is_wanted(it)
                 && failed.iter().all(|failure| failure.source != it.link.name)
         };
         let (batches, failures) = self.ask(&search, is_asked).await;
@@ -99,6 +118,18 @@ impl Market {
         let found = run().await?;
         let found = if found.needs_rates && self.refresh_rates().await { run().await? } else { found };
         Ok(Found { failures: failed, ..found })
+    }
+
+    /// The results of the first search engine that answers. `None` if none is on.
+    pub async fn search_web(&self, search: &Search) -> Option<Result<Vec<WebPage>, SourceFailure>> {
+        let (ask, mut outcome) = (self.ask_for(search), None);
+        for engine in self.sources.iter().filter(|source| source.searches_the_web()) {
+            match engine.pages(&ask).await {
+                Ok(pages) => return Some(Ok(pages)),
+                Err(error) => outcome = Some(Err(SourceFailure { source: engine.link.name.clone(), error })),
+            }
+        }
+        outcome
     }
 
     /// Tries one source with a plain word, and says how many offers it gave. A feed says how many it holds.
@@ -138,7 +169,7 @@ impl Market {
         }
     }
 
-    pub(crate) fn own_currency(&self) -> Option<Currency> {
+    pub fn own_currency(&self) -> Option<Currency> {
         self.settings.currency.or_else(|| self.settings.ship_to.as_ref()?.country.currency())
     }
 
@@ -230,7 +261,7 @@ impl Market {
 }
 
 fn offer_of(listing: &Listing) -> Offer {
-    let mut offer = listing.offer(&listing.quotes[0], &Origin::today("page"), Language::English);
+    let mut offer = listing.offer(&listing.quotes[0], &Origin::today(PAGE), Language::English);
     listing.add_unit_price(&mut offer);
     offer
 }

@@ -105,6 +105,10 @@ pub struct Cart {
 }
 
 impl Offer {
+    pub fn is_same_listing(&self, other: &Self) -> bool {
+        (&self.source, &self.source_id) == (&other.source, &other.source_id)
+    }
+
     /// Whether a shopper could pay a known price for it.
     pub fn is_buyable(&self) -> bool {
         self.price.is_some() && self.stock != Stock::OutOfStock

@@ -26,6 +26,17 @@ pub struct MarketSettings {
     pub sources: Option<BTreeMap<String, SourceSettings>>,
     /// Frankfurter's v2 `rates`. It is asked only while a source is on.
     pub rates_url: Option<SecretUrl>,
+    /// An online offer that is older than this is looked up again before it is picked. Default: 3,600,000.
+    pub fresh_ms: Option<u32>,
+}
+
+impl MarketSettings {
+    /// A postal code belongs to the place that it was given for.
+    pub fn send_to(&mut self, place: Option<Place>) {
+        if place.is_some() && place != self.ship_to {
+            (self.ship_to, self.postal_code) = (place, None);
+        }
+    }
 }
 
 #[skip_serializing_none]

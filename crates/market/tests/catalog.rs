@@ -136,11 +136,14 @@ fn a_budget_never_changes_the_product_and_crosses_currencies_only_by_a_rate() {
     let shop = Shop::new();
     assert_eq!(ids(&shop.search("milk", up_to(18, "$"))), ["milk-2", "sold-out"]);
     let too_low = shop.search("dunmarrow milk", up_to(10, ""));
-    assert_eq!((too_low.products.len(), too_low.left_out.nearest.unwrap().to_string()), (0, "HK$18.00".into()));
+    assert_eq!((too_low.products.len(), too_low.left_out.nearest.unwrap().total.to_string()), (0, "HK$18.00".into()));
     assert_eq!(ids(&shop.search("dunmarrow milk", up_to(3, "EUR"))), ["milk-2", "milk"]);
     assert_eq!(ids(&shop.search("dunmarrow milk", up_to(1, "EUR"))), [""; 0]);
     let no_rate = shop.search("milk", up_to(100, "BTN"));
-    assert_eq!((no_rate.products.len(), no_rate.left_out.currencies), (0, vec!["HKD".parse().ok()]));
+    assert_eq!(
+        (no_rate.products.len(), &no_rate.left_out.counts[0].0),
+        (0, &errand_market::Breach::OtherCurrency("HKD".parse().ok()))
+    );
 }
 
 #[test]

@@ -42,6 +42,7 @@ pub enum ErrorCode {
     UnknownTool,
     InvalidArguments,
     ToolTooCostly,
+    ToolQuotaSpent,
     ToolRefused,
     ApprovalRequired,
     ApprovalDenied,

@@ -1,7 +1,7 @@
 import { Child } from "./child.js";
 import { ErrandError, refusal } from "./error.js";
 import { type Core, type Intent, loadAddon } from "./native.js";
-import type { ErrorInfo, Event, Exit, Launch, Request, ToolCall } from "./protocol.js";
+import type { ErrorInfo, Event, Exit, Launch, Request, StatedPreference, ToolCall } from "./protocol.js";
 import { describe } from "./thrown.js";
 import { definitionOf, type Tool, textOf } from "./tool.js";
 
@@ -14,6 +14,9 @@ type CoreRequest =
   | { listen: boolean }
   | { spawn: { call: number; launch: Launch } }
   | { child: [number, ChildRequest] }
+  | { preferences: { user: string | undefined } }
+  | { set_preference: { preference: StatedPreference; user: string | undefined } }
+  | { forget_preference: { id: number; user: string | undefined } }
   | { delete_thread: { threadId: string; user: string | undefined } }
   | "settings"
   | "status"

@@ -1,6 +1,17 @@
 import { Channel, type Hooks } from "./channel.js";
 import { refusal } from "./error.js";
-import type { Budget, Event, Limits, Queue, Request, Settings, Status, Submitted } from "./protocol.js";
+import type {
+  Budget,
+  Event,
+  Limits,
+  Preference,
+  Queue,
+  Request,
+  Settings,
+  StatedPreference,
+  Status,
+  Submitted,
+} from "./protocol.js";
 import { EventLog, Task } from "./task.js";
 import type { Tool } from "./tool.js";
 
@@ -32,6 +43,8 @@ export type {
   Pick,
   Pool,
   PoolStatus,
+  Preference,
+  PreferenceKind,
   Price,
   Profile,
   Queue,
@@ -40,6 +53,7 @@ export type {
   Settings,
   SourceKind,
   SourceSettings,
+  StatedPreference,
   Status,
   Stock,
   TaskStatus,
@@ -95,7 +109,7 @@ export class Errand {
     };
     const { id, reply } = this.#channel.send<Submitted>({ submit: request }, (event) => {
       log.push(event);
-      if (event.type === "approval") {
+      if (event.type === "approval" || event.type === "question") {
         hasAsked = true;
         reportReaders();
       }
@@ -131,6 +145,20 @@ export class Errand {
   /** Removes a thread and its spill files. Rejects with `THREAD_BUSY` while it has a task. */
   async deleteThread(threadId: string, { user }: { user?: string } = {}): Promise<void> {
     await this.#channel.send({ delete_thread: { threadId, user } }).reply;
+  }
+
+  /** What the shopping toolkit remembers of a user, oldest first. */
+  preferences({ user }: { user?: string } = {}): Promise<Preference[]> {
+    return this.#channel.send<Preference[]>({ preferences: { user } }).reply;
+  }
+
+  /** Adds one, or replaces the country, the currency, or the size for the same kind of product. */
+  setPreference(preference: StatedPreference, { user }: { user?: string } = {}): Promise<Preference> {
+    return this.#channel.send<Preference>({ set_preference: { preference, user } }).reply;
+  }
+
+  async forgetPreference(id: number, { user }: { user?: string } = {}): Promise<void> {
+    await this.#channel.send({ forget_preference: { id, user } }).reply;
   }
 
   /** The pools, each task that runs or waits, today's spending, and counters. */

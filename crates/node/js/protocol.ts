@@ -72,7 +72,7 @@ export type ClientCredentials = { tokenUrl: string, clientId: string, clientSecr
  */
 secretInBody?: boolean, };
 
-export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "respond", threadId: string, id: string, answer: boolean, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "sources" } | { "type": "watches" } | { "type": "add_watch",
+export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "respond", threadId: string, id: string, answer: boolean | string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "sources" } | { "type": "watches" } | { "type": "add_watch",
 /**
  * A link, or a product's words.
  */
@@ -80,7 +80,7 @@ subject: string,
 /**
  * A price as people write it.
  */
-target?: string, } | { "type": "check_watches" } | { "type": "remove_watch", id: number, } | { "type": "providers" } | { "type": "settings" } | { "type": "set_model",
+target?: string, } | { "type": "check_watches" } | { "type": "remove_watch", id: number, } | { "type": "preferences" } | { "type": "set_preference", preference: StatedPreference, } | { "type": "forget_preference", id: number, } | { "type": "providers" } | { "type": "settings" } | { "type": "set_model",
 /**
  * `null` goes back to search-only mode.
  */
@@ -154,7 +154,7 @@ export type Effect = "read" | "write";
 /**
  * The class of a failure. Codes are stable; messages are not.
  */
-export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "KEYRING_LOCKED" | "KEYRING_UNAVAILABLE" | "ADDRESS_REFUSED" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_REFUSED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
+export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "KEYRING_LOCKED" | "KEYRING_UNAVAILABLE" | "ADDRESS_REFUSED" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_QUOTA_SPENT" | "TOOL_REFUSED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
 
 /**
  * A failure, as hosts and the journal see it.
@@ -188,7 +188,11 @@ at: number, threadId: string,
 /**
  * The `user` that the task was submitted for.
  */
-user?: string, } & ({ "type": "queue_status", pool: Pool,
+user?: string,
+/**
+ * In a sub-task: the call that started it.
+ */
+parentCallId?: string, } & ({ "type": "queue_status", pool: Pool,
 /**
  * From 1.
  */
@@ -212,7 +216,7 @@ attempt: number, code: ErrorCode, waitMs: number, } | { "type": "reminder", text
 /**
  * Estimates of the history that the model is sent.
  */
-tokensBefore: number, tokensAfter: number, } | { "type": "guard", layer: Guard, callId?: string, } | { "type": "approval", id: string, callId: string, name: string, args: unknown, } | { "type": "tool_call", callId: string, name: string,
+tokensBefore: number, tokensAfter: number, } | { "type": "guard", layer: Guard, callId?: string, } | { "type": "approval", id: string, callId: string, name: string, args: unknown, } | { "type": "question", id: string, callId: string, text: string, options: Array<string>, } | { "type": "tool_call", callId: string, name: string,
 /**
  * The parsed arguments, or the model's text if it was not JSON.
  */
@@ -256,7 +260,7 @@ export type FallbackReason = "budget" | "step_limit" | "time_limit";
 /**
  * A guard that stopped or changed a call, a question or a reply.
  */
-export type Guard = "allow_list" | "arguments" | "tier" | "breaker" | "host" | "approval" | "deadline" | "filter" | "secrets" | "repeats" | "output";
+export type Guard = "allow_list" | "arguments" | "tier" | "quota" | "breaker" | "host" | "approval" | "deadline" | "filter" | "secrets" | "repeats" | "output";
 
 /**
  * Where a key comes from: an environment variable, the system's keyring, OAuth client credentials, or a string that
@@ -306,6 +310,14 @@ modelIdleMs: number,
  */
 approvalMs: number,
 /**
+ * How long a person has to answer a question, after which its first option is assumed. Default 120,000.
+ */
+questionMs: number,
+/**
+ * Time for one sub-task, after which it reports what it has. Default 90,000.
+ */
+subtaskMs: number,
+/**
  * Disk for results that were too long to send whole. Default 268,435,456.
  */
 spillBytes: number, };
@@ -341,7 +353,11 @@ sources?: { [key in string]: SourceSettings },
 /**
  * Frankfurter's v2 `rates`. It is asked only while a source is on.
  */
-ratesUrl?: SecretUrl, };
+ratesUrl?: SecretUrl,
+/**
+ * An online offer that is older than this is looked up again before it is picked. Default: 3,600,000.
+ */
+freshMs?: number, };
 
 /**
  * How to sign in to an MCP server. With no `clientId`, Errand registers itself.
@@ -605,6 +621,18 @@ active: number, waiting: number, capacity: number, };
 
 export type Pools = { normal: PoolStatus, heavy: PoolStatus, };
 
+export type Preference = { id: number,
+/**
+ * It was refused in one request, not for good. It only moves offers down, and only those of that kind of product.
+ */
+inferred: boolean, kind: PreferenceKind, value: string,
+/**
+ * The kind of product that a size, or an inferred dislike, is for.
+ */
+about?: string, };
+
+export type PreferenceKind = "country" | "currency" | "size" | "dislike";
+
 /**
  * US dollars for a million tokens.
  */
@@ -736,7 +764,7 @@ threads: Array<ThreadSummary>, thread: ThreadView,
 /**
  * With none, and no source on, searches use the sample shop.
  */
-catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, status: Status, providers: Array<ProviderInfo>, settings: Settings, set_model: Settings, };
+catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Status, providers: Array<ProviderInfo>, settings: Settings, set_model: Settings, };
 
 /**
  * A question for the agent.
@@ -893,6 +921,15 @@ intervalMs?: number,
  * For one reply. Default: 16 MB.
  */
 maxBytes?: number, };
+
+/**
+ * A preference, as it is set.
+ */
+export type StatedPreference = { kind: PreferenceKind, value: string,
+/**
+ * The kind of product that a size, or an inferred dislike, is for.
+ */
+about?: string, };
 
 export type Status = { pools: Pools,
 /**

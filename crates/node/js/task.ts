@@ -26,7 +26,7 @@ export class EventLog {
 /** What a task's handle can ask of the core. */
 export interface Controls {
   cancel(): void;
-  respond(id: string, answer: boolean): Promise<void>;
+  respond(id: string, answer: boolean | string): Promise<void>;
   /** Called when the number of loops over the task's events may no longer be what the core takes it for. */
   reportReaders(): void;
 }
@@ -38,8 +38,8 @@ export class Task implements AsyncIterable<Event> {
   readonly admission: Admission;
   /** Stops the task. Its `result()` then rejects with `CANCELLED`, unless it had already ended. */
   readonly cancel: () => void;
-  /** Answers the `approval` event with this `id`. */
-  readonly respond: (id: string, answer: boolean) => Promise<void>;
+  /** Answers the event with this `id`: an `approval` with true or false, a `question` with text. */
+  readonly respond: (id: string, answer: boolean | string) => Promise<void>;
   readonly #log: EventLog;
   readonly #reportReaders: () => void;
 

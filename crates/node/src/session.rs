@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use errand_api::{
-    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Settings, Task, ToolDefinition,
-    from_json,
+    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Settings, StatedPreference, Task,
+    ToolDefinition, from_json,
 };
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -40,6 +40,17 @@ enum Request {
     Child(i64, children::Request),
     DeleteThread {
         thread_id: String,
+        user: Option<String>,
+    },
+    Preferences {
+        user: Option<String>,
+    },
+    SetPreference {
+        preference: StatedPreference,
+        user: Option<String>,
+    },
+    ForgetPreference {
+        id: u32,
         user: Option<String>,
     },
     Settings,
@@ -140,6 +151,7 @@ async fn serve(
         tools: tools.into_iter().map(|definition| link.calls.tool(definition)).collect(),
         gate: has("beforeTool").then(|| link.hooks.clone().gate()),
         browser: has("onSignIn").then(|| link.hooks.clone().browser()),
+        ship_to: None,
     };
     let errand = Errand::open(settings, host).await?;
     let session = Session { errand, link: link.clone(), children: Children::default(), has_listeners: Arc::default() };
@@ -174,6 +186,13 @@ impl Session {
             Request::Submit(request) => return self.submit(id, request).await.map(Some),
             Request::Settings => return Ok(Some(self.errand.settings())),
             Request::Status => return Ok(Some(json!(self.errand.status().await?))),
+            Request::Preferences { user } => {
+                return Ok(Some(json!(self.errand.preferences(user.as_deref())?.list().await?)));
+            }
+            Request::SetPreference { preference, user } => {
+                return Ok(Some(json!(self.errand.preferences(user.as_deref())?.set(preference).await?)));
+            }
+            Request::ForgetPreference { id, user } => self.errand.preferences(user.as_deref())?.forget(id).await?,
             Request::Spawn { call, launch } => {
                 self.children.spawn(id, launch, self.link.calls.scope(call)?, outbox.clone());
                 return Ok(None);

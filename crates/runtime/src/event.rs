@@ -22,13 +22,16 @@ pub struct Event {
     /// The `user` that the task was submitted for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<Arc<str>>,
+    /// In a sub-task: the call that started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent_call_id: Option<String>,
     #[serde(flatten)]
     pub kind: EventKind,
 }
 
 impl Event {
     pub(crate) fn new(thread: &ThreadKey, seq: u64, at: i64, kind: EventKind) -> Self {
-        Self { seq, at, thread_id: thread.id.clone(), user: thread.user.clone(), kind }
+        Self { seq, at, thread_id: thread.id.clone(), user: thread.user.clone(), parent_call_id: None, kind }
     }
 }
 
@@ -98,6 +101,13 @@ pub enum EventKind {
         name: String,
         #[ts(type = "unknown")]
         args: Value,
+    },
+    /// The model asks the user. Answer `id` with one of the options, or any text. With no answer, the first is assumed.
+    Question {
+        id: String,
+        call_id: String,
+        text: String,
+        options: Vec<String>,
     },
     ToolCall {
         call_id: String,

@@ -24,5 +24,5 @@ pub use limits::Limits;
 pub use runtime::{Config, Runtime, ThreadView};
 pub use status::{Counters, Guard, Status, TaskState, TaskStatus};
 pub use task::Task;
-pub use toolkit::{Answer, Mode, Plan, Toolkit, Turn, TurnContext};
+pub use toolkit::{Answer, Ending, Mode, Need, Plan, Subtask, Toolkit, Turn, TurnContext};
 pub use tools::{Dispatch, Effect, Execute, Gate, Invocation, Output, Scope, Tool, ToolCall, ToolDefinition};

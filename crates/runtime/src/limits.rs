@@ -18,6 +18,10 @@ pub struct Limits {
     pub model_idle_ms: NonZeroU32,
     /// How long a person has to approve a call. The task's own time stands still meanwhile. Default 600,000.
     pub approval_ms: NonZeroU32,
+    /// How long a person has to answer a question, after which its first option is assumed. Default 120,000.
+    pub question_ms: NonZeroU32,
+    /// Time for one sub-task, after which it reports what it has. Default 90,000.
+    pub subtask_ms: NonZeroU32,
     /// Disk for results that were too long to send whole. Default 268,435,456.
     pub spill_bytes: NonZeroU32,
 }
@@ -31,6 +35,8 @@ impl Default for Limits {
             tool_ms: limit(60_000),
             model_idle_ms: limit(120_000),
             approval_ms: limit(600_000),
+            question_ms: limit(120_000),
+            subtask_ms: limit(90_000),
             spill_bytes: limit(256 << 20),
         }
     }

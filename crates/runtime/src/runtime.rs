@@ -218,8 +218,8 @@ impl Runtime {
         journal.owner.check_free(&records)?;
         journal.delete(thread, records.len()).await?;
         self.shared.roster.lock().forget(thread);
-        let files = records.into_iter().filter_map(|record| match record {
-            Record::Returned { spill, .. } => spill,
+        let files = records.iter().filter_map(|record| match record.inner() {
+            Record::Returned { spill, .. } => spill.clone(),
             _ => None,
         });
         spills.remove(files.collect()).await
@@ -255,7 +255,8 @@ fn replay(
         )),
         _ => None,
     };
-    text.into_iter().chain(record.event().map(|kind| Event::new(thread, *seq, *at, shared.shown(kind))))
+    let event = |kind| Event { parent_call_id: record.parent_call_id(), ..Event::new(thread, *seq, *at, kind) };
+    text.into_iter().chain(record.event().map(|kind| event(shared.shown(kind))))
 }
 
 fn check_can_answer(model: Option<&Model>, toolkit: Option<&dyn Toolkit>) -> Result<()> {

@@ -10,6 +10,8 @@ use crate::audience::Audience;
 use crate::event::{Observer, notify};
 use crate::{Attendance, Event, EventKind, Pool, Request, TaskBudget, TaskResult, ThreadKey};
 
+const MAX_ANSWER_CHARS: usize = 1000;
+
 /// One question being answered in the background. Dropping the handle does not stop it.
 pub struct Task {
     pub(crate) thread: ThreadKey,
@@ -23,9 +25,14 @@ pub struct Task {
     has_answered: OnceLock<bool>,
     pub(crate) audience: Audience,
     /// The id of what it is asking a person, and where the answer goes.
-    question: Mutex<Option<(String, oneshot::Sender<bool>)>>,
+    question: Mutex<Option<(String, Awaited)>>,
     feed: Mutex<Feed>,
     result: SetOnce<Result<TaskResult>>,
+}
+
+pub(crate) enum Awaited {
+    Approval(oneshot::Sender<bool>),
+    Words(oneshot::Sender<String>),
 }
 
 #[derive(Default)]
@@ -82,21 +89,38 @@ impl Task {
         self.audience.join()
     }
 
-    /// Answers the `approval` event with this `id`.
+    /// Answers the `approval` or `question` event with this `id`. An answer of the wrong kind leaves it open.
     pub fn respond(&self, id: &str, answer: &Value) -> Result<()> {
-        let invalid = |message| Error::new(ErrorCode::InvalidInput, message);
-        let answer = answer.as_bool().ok_or_else(|| invalid("An approval is answered with true or false."))?;
-        let question = self.question.lock().take_if(|question| question.0 == id);
-        question.and_then(|question| question.1.send(answer).ok()).ok_or_else(Self::not_asking)
+        let fits = |text: &str| (1..=MAX_ANSWER_CHARS).contains(&text.trim().chars().count());
+        let mut question = self.question.lock();
+        let (id, awaited) = question.take_if(|question| question.0 == id).ok_or_else(Self::not_asking)?;
+        let is_heard = match (awaited, answer) {
+            (Awaited::Approval(sender), Value::Bool(answer)) => sender.send(*answer).is_ok(),
+            (Awaited::Words(sender), Value::String(answer)) if fits(answer) => {
+                sender.send(answer.trim().into()).is_ok()
+            }
+            (awaited, _) => {
+                let message = match awaited {
+                    Awaited::Approval(_) => "An approval is answered with true or false.",
+                    Awaited::Words(_) => "A question is answered with text, of 1 to 1,000 characters.",
+                };
+                *question = Some((id, awaited));
+                return Err(Error::new(ErrorCode::InvalidInput, message));
+            }
+        };
+        is_heard.then_some(()).ok_or_else(Self::not_asking)
     }
 
     pub fn not_asking() -> Error {
         Error::new(ErrorCode::InvalidInput, "The task is not waiting for an answer with that id.")
     }
 
-    pub(crate) fn pose_question(&self) -> (String, oneshot::Receiver<bool>) {
+    pub(crate) fn pose_question<T>(
+        &self,
+        awaited: fn(oneshot::Sender<T>) -> Awaited,
+    ) -> (String, oneshot::Receiver<T>) {
         let (id, (sender, answer)) = (uuid::Uuid::new_v4().to_string(), oneshot::channel());
-        *self.question.lock() = Some((id.clone(), sender));
+        *self.question.lock() = Some((id.clone(), awaited(sender)));
         (id, answer)
     }
 

@@ -19,6 +19,7 @@ pub trait Toolkit: Send + Sync {
 
 pub struct TurnContext {
     pub query: String,
+    pub user: Option<Arc<str>>,
     /// What the thread's earlier calls put in [`Output::memo`], oldest first.
     pub memos: Vec<Value>,
     pub mode: Mode,
@@ -37,6 +38,14 @@ pub enum Mode {
 
 /// A toolkit's state while it answers one question.
 pub trait Turn: Send + Sync {
+    /// The toolkit's own gate, for a call of its own that has passed the runtime's checks so far.
+    fn admit(self: Arc<Self>, _name: &str, _args: &Value) -> Result<Need> {
+        Ok(Need::Nothing)
+    }
+
+    /// What the user said to a [`Need::Answer`], if anyone did. Its call runs next.
+    fn hear(&self, _answer: Option<String>) {}
+
     /// Runs one of the toolkit's tools. The arguments fit its schema.
     fn call(self: Arc<Self>, name: &str, args: Value) -> BoxFuture<'static, Result<Output>>;
 
@@ -46,8 +55,8 @@ pub trait Turn: Send + Sync {
     /// The answer, once a tool has ended the turn.
     fn finished(&self) -> Option<Answer>;
 
-    /// The answer when the model stops calling tools and says `text`, if that is not to be the answer.
-    fn conclude(&self, text: &str) -> Option<Answer>;
+    /// The model has stopped calling tools, and said `text`. A call that was refused counts as one.
+    fn conclude(&self, text: &str, has_called: bool) -> Ending;
 
     fn fallback(&self, reason: FallbackReason) -> Answer;
 
@@ -55,6 +64,35 @@ pub trait Turn: Send + Sync {
     fn prose_rule(&self) -> Option<&dyn Find> {
         None
     }
+}
+
+/// What a call needs from the runtime.
+pub enum Need {
+    Nothing,
+    /// The model reads this after the result.
+    Reminder(String),
+    Answer {
+        question: String,
+        options: Vec<String>,
+    },
+    /// They run in the call's place, and their reports are its result.
+    Subtasks(Vec<Subtask>),
+}
+
+/// Its model sees the query and nothing else of the thread. Its turn's answer is its report.
+pub struct Subtask {
+    pub query: String,
+    pub turn: Arc<dyn Turn>,
+}
+
+pub enum Ending {
+    /// The model's words are the answer.
+    AsSaid,
+    Instead(Answer),
+    /// The model is told this, and asked again. If it cannot be, [`Turn::plan`] finishes the turn.
+    Remind(String),
+    /// [`Turn::plan`] finishes the turn.
+    ByRules,
 }
 
 pub enum Plan {

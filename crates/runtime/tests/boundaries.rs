@@ -48,8 +48,8 @@ impl Turn for Kit {
         Some("done".to_owned().into())
     }
 
-    fn conclude(&self, _: &str) -> Option<Answer> {
-        None
+    fn conclude(&self, _: &str, _: bool) -> Ending {
+        Ending::AsSaid
     }
 
     fn fallback(&self, _: FallbackReason) -> Answer {

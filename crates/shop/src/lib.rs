@@ -1,8 +1,11 @@
 //! The shopping toolkit. The model handles ids; code handles facts.
 
 mod answer;
+mod brief;
 mod findings;
 mod memo;
+mod picker;
+mod preferences;
 mod prose;
 mod question;
 mod registry;
@@ -13,22 +16,21 @@ mod turn;
 use std::sync::Arc;
 
 pub use answer::Pick;
-use errand_market::text::fold;
-use errand_market::{Budget, Market, amounts, off_thread};
+use brief::{Brief, Premises};
+use errand_market::{Market, Place};
 use errand_net::Result;
 use errand_runtime::{ToolDefinition, Toolkit, Turn, TurnContext};
 use findings::Findings;
 use futures_util::future::BoxFuture;
-use question::Question;
+pub use preferences::{Preference, PreferenceKind, Preferences, Stated as StatedPreference};
 use turn::ShopTurn;
 
-pub struct Shop {
-    market: Arc<Market>,
-}
+pub struct Shop(Premises);
 
 impl Shop {
-    pub fn new(market: Arc<Market>) -> Self {
-        Self { market }
+    /// `ship_to` outranks a user's preference and a thread's place, as the market's own setting does not.
+    pub fn new(market: Arc<Market>, ship_to: Option<Place>) -> Self {
+        Self(Premises { market, ship_to })
     }
 }
 
@@ -42,20 +44,17 @@ impl Toolkit for Shop {
     }
 
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
-        let market = self.market.clone();
+        let premises = self.0.clone();
         Box::pin(async move {
-            let TurnContext { query, memos, mode, is_from_owner } = context;
+            let TurnContext { query, user, memos, mode, is_from_owner } = context;
             // Before the question is read, since a feed's names are part of how it is read.
-            let failures = market.refresh_feeds().await;
+            let failures = premises.market.refresh_feeds().await;
             let (registry, earlier) = memo::restore(memos)?;
-            let pricing = market.pricing_for(&[], None).await?;
-            let findings = Findings::new(registry, pricing.clone(), failures).into();
-            let Budget { min, max, .. } = earlier.wish.filter.budget;
-            let asked_amounts =
-                amounts(&fold(&query)).into_iter().map(|amount| amount.value).chain(min).chain(max).collect();
-            let catalog = market.catalog().clone();
-            let question = off_thread(move || Question::read(&query, &catalog, &earlier, &pricing)).await?;
-            Ok(Arc::new(ShopTurn { market, question, asked_amounts, mode, is_from_owner, findings }) as Arc<dyn Turn>)
+            let preferences = Preferences::of(user.as_deref(), premises.market.data_dir());
+            let asked = Brief::read(&premises, &preferences, &query, earlier).await?;
+            let findings = Findings::new(registry, asked.pricing().await?, failures).into();
+            let (clarified, progress) = Default::default();
+            Ok(Arc::new(ShopTurn { asked, clarified, mode, is_from_owner, findings, progress }) as Arc<dyn Turn>)
         })
     }
 }

@@ -1,12 +1,13 @@
 //! What a tool's result stores in the journal, so that ids and limits still hold in later turns and after a restart.
 
-use errand_market::{Filter, Order};
+use errand_market::{Filter, Order, Place};
 use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::findings::SHORTLIST;
 use crate::registry::{Registered, Registry};
+use crate::turn::ShopTurn;
 
 /// What was searched for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -33,10 +34,12 @@ struct Memo {
     offers: Vec<Registered>,
     #[serde(default)]
     step: Step,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ship_to: Option<Place>,
 }
 
 /// Where the conversation stands.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Earlier {
     /// Its query is empty unless the last thing looked at was a search.
     pub wish: Wish,
@@ -44,27 +47,35 @@ pub(crate) struct Earlier {
     pub shown: Vec<Registered>,
     /// The one of them that was last asked for.
     pub chosen: Option<Registered>,
+    pub ship_to: Option<Place>,
+    /// What the user has refused for good, in any thread.
+    pub dislikes: Vec<String>,
 }
 
-pub(crate) fn memo(step: Step, offers: Vec<Registered>) -> Option<Value> {
-    Some(json!(Memo { offers, step }))
+pub(crate) fn memo(turn: &ShopTurn, step: Step, offers: Vec<Registered>) -> Option<Value> {
+    Some(json!(Memo { offers, step, ship_to: turn.brief().place_named() }))
+}
+
+pub(crate) fn offers_in(memo: &Value) -> Vec<Registered> {
+    Memo::deserialize(memo).map(|memo| memo.offers).unwrap_or_default()
 }
 
 pub(crate) fn restore(memos: Vec<Value>) -> Result<(Registry, Earlier)> {
     let (mut registry, mut earlier) = (Registry::default(), Earlier::default());
     for memo in memos {
-        let Memo { offers, step } = serde_json::from_value(memo).map_err(|error| {
+        let Memo { offers, step, ship_to } = serde_json::from_value(memo).map_err(|error| {
             Error::new(ErrorCode::Storage, "Could not read this thread's offers.").caused_by(&error)
         })?;
         // A turn that ends with no summary shows the best of what it found.
         let best = || offers.iter().take(SHORTLIST).cloned().collect();
         match step {
-            Step::Searched(wish) => earlier = Earlier { wish, shown: best(), chosen: None },
+            Step::Searched(wish) => (earlier.wish, earlier.shown, earlier.chosen) = (wish, best(), None),
             Step::ReadPage => (earlier.wish.query, earlier.shown, earlier.chosen) = (String::new(), best(), None),
             Step::Shown => (earlier.shown, earlier.chosen) = (offers.clone(), None),
             Step::Chosen => earlier.chosen = offers.first().cloned(),
             Step::Compared => {}
         }
+        earlier.ship_to = ship_to;
         registry.restore(offers);
     }
     Ok((registry, earlier))

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use errand_guard::{Find, Finding, last_word};
 use errand_market::text::{Folded, fold, pattern};
-use errand_market::{Amount, Language, amounts};
+use errand_market::{Amount, Language, Money, amounts};
 use regex::Regex;
 
 use crate::findings::Findings;
@@ -59,14 +59,31 @@ impl Prose<'_> {
         found.iter().any(|it| it.marker.starts_with('['))
     }
 
+    pub fn has_link_or_markup(&self, text: &str) -> bool {
+        let mut found = Vec::new();
+        self.find(text, &mut found);
+        found.iter().any(|it| it.marker != self.markers().1)
+    }
+
+    /// For a link, and for an amount.
+    fn markers(&self) -> (&'static str, &'static str) {
+        match self.turn.question().language {
+            Language::English => ("[link removed]", "[amount removed]"),
+            Language::Simplified => ("[链接已移除]", "[金额已移除]"),
+            Language::Traditional => ("[連結已移除]", "[金額已移除]"),
+        }
+    }
+
     fn is_known(&self, Amount { value, unit, .. }: &Amount, before: &str, after: &str) -> bool {
         let nearest = self.findings.searches.iter().filter_map(|it| it.found.left_out.nearest);
+        let nearest =
+            nearest.flat_map(|miss| [miss.total, Money { amount: miss.over_by.amount.abs(), ..miss.over_by }]);
         let prices = self.findings.amounts.iter().copied().chain(nearest);
         let prices: HashSet<_> =
             prices.filter(|it| unit.is_none_or(|unit| unit.fits(it.currency))).map(|it| it.amount).collect();
         let is_true_gap =
             || prices.iter().any(|price| price.checked_add(*value).is_some_and(|sum| prices.contains(&sum)));
-        self.turn.asked_amounts.contains(value)
+        self.turn.question().amounts.contains(value)
             || prices.contains(value)
             || ((GAP_BEFORE.is_match(before) || GAP_AFTER.is_match(after)) && is_true_gap())
     }
@@ -101,11 +118,7 @@ fn tag_length(text: &str) -> usize {
 
 impl Find for Prose<'_> {
     fn find(&self, original: &str, found: &mut Vec<Finding>) {
-        let (link, amount) = match self.turn.question.language {
-            Language::English => ("[link removed]", "[amount removed]"),
-            Language::Simplified => ("[链接已移除]", "[金额已移除]"),
-            Language::Traditional => ("[連結已移除]", "[金額已移除]"),
-        };
+        let (link, amount) = self.markers();
         let folded = Folded::new(original);
         let text = &folded.text;
         let mut add = |span: Range<usize>, marker| found.push(Finding { span: folded.origin(span), marker });

@@ -1,7 +1,7 @@
 //! Search-only mode: what a model would do, decided by rules. Search, compare, sum up.
 
 use errand_market::Search;
-use errand_runtime::{Mode, Plan};
+use errand_runtime::Plan;
 use serde_json::json;
 
 use crate::answer;
@@ -9,9 +9,10 @@ use crate::findings::Findings;
 use crate::question::Question;
 use crate::registry::Registered;
 use crate::tools::{MAX_PICKS, item_search, price_compare, read_page, shopping_summary};
+use crate::turn::ShopTurn;
 
-pub(crate) fn plan(question: &Question, mode: Mode, findings: &Findings) -> Plan {
-    let shortlist = findings.shortlist();
+pub(crate) fn plan(turn: &ShopTurn, findings: &Findings) -> Plan {
+    let (question, shortlist) = (turn.question(), findings.shortlist());
     if let Some(link) = question.links.get(findings.pages.len()) {
         Plan::Call { name: read_page::NAME, args: json!({ "url": link }) }
     } else if !question.links.is_empty() {
@@ -35,7 +36,7 @@ pub(crate) fn plan(question: &Question, mode: Mode, findings: &Findings) -> Plan
             if meant.is_empty() { sellers.iter().collect() } else { meant }.into_iter(),
         )
     } else if question.readings.is_empty() {
-        Plan::Say(answer::no_product_named(question, mode))
+        Plan::Say(answer::no_product_named(turn))
     } else if !shortlist.is_empty() && findings.comparisons.is_empty() {
         call_with_ids(price_compare::NAME, shortlist.iter())
     } else if let [sellers] = &findings.comparisons[..] {
@@ -49,12 +50,17 @@ pub(crate) fn plan(question: &Question, mode: Mode, findings: &Findings) -> Plan
     }
 }
 
+/// For a model that has searched, and will not finish.
+pub(crate) fn sum_up(findings: &Findings) -> Plan {
+    call_with_ids(shopping_summary::NAME, findings.shortlist().iter())
+}
+
 /// Tries each reading of the question until one finds something.
 fn next_search<'a>(question: &'a Question, findings: &Findings) -> Option<&'a Search> {
     let next = question.readings.get(findings.searches.len())?;
     let Some(last) = findings.searches.last() else { return Some(&next.search) };
     // If the full words matched and only a limit ruled the offers out, fewer words would be another product.
-    let was_ruled_out = last.found.left_out != Default::default();
+    let was_ruled_out = !last.found.left_out.is_empty();
     let drops_words = next.ignored.is_some() || last.search.query.starts_with(&next.search.query);
     (last.offers.is_empty() && !last.found.looked_nowhere && !(was_ruled_out && drops_words)).then_some(&next.search)
 }

@@ -7,6 +7,7 @@ import type { Turn } from "../turns";
 import type { Thread } from "../useThread";
 import { Approval } from "./Approval";
 import { Card } from "./Card";
+import { Question } from "./Question";
 import { Spending } from "./Spending";
 
 export function Conversation({ thread, onAsk }: { thread: Thread; onAsk(query: string): void }): ReactElement {
@@ -47,7 +48,8 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
       <p className="query">{query}</p>
       <div aria-live="polite">{text && <p className="answer">{text}</p>}</div>
       {running && turn.approval && <Approval key={turn.approval.id} {...turn.approval} />}
-      {running && !text && !turn.approval && (
+      {running && turn.question && <Question key={turn.question.id} {...turn.question} />}
+      {running && !text && !turn.approval && !turn.question && (
         <p className="progress" role="status">
           <LoaderCircle className="spin" />
           {progressOf(turn)}

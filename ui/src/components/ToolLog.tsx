@@ -61,7 +61,7 @@ const TurnLog = memo(
 
 function NoteRow({ note }: { note: Note }): ReactElement {
   const row = (icon: ReactElement, text: string, title?: string, ms?: number): ReactElement => (
-    <p className="row step" title={title}>
+    <p className="row step" title={title} data-in-subtask={note.parentCallId && true}>
       {icon}
       {text}
       {ms !== undefined && <small>{formatDuration(ms)}</small>}
@@ -89,7 +89,7 @@ function NoteRow({ note }: { note: Note }): ReactElement {
 function CallRow({ call, result, running }: Call & { running: boolean }): ReactElement {
   const unanswered = running ? <LoaderCircle className="spin" /> : <CircleHelp />;
   return (
-    <details className="call" data-error={result?.isError}>
+    <details className="call" data-error={result?.isError} data-in-subtask={call.parentCallId && true}>
       <summary>
         <span className="row">
           {!result ? unanswered : result.isError ? <TriangleAlert /> : <Check />}

@@ -9,13 +9,13 @@ use super::aliases::rewordings;
 use super::keys::{Field, Key};
 use super::names::NameKind;
 use super::products::{Product, products};
-use super::relevance::{EVERYTHING, Grade, Query};
+use super::relevance::{EVERYTHING, Grade, LABELS, Query};
 use super::shelf::Shelf;
 use super::walk::Walk;
 use crate::filter::Sieve;
 use crate::listing::{Listing, Origin};
 use crate::text::{Folded, is_han, tokens};
-use crate::{Currency, Filter, Language, LeftOut, Pricing, SourceFailure};
+use crate::{Breach, Currency, Filter, Language, LeftOut, Pricing, SourceFailure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -136,10 +136,14 @@ fn search_in(shelves: &[&Shelf], live: &[Shelf], search: &Search, pricing: &Pric
         currencies.iter().any(|own| found.pricing.currency_for(*own) != found.pricing.currency_for(currencies[0]));
 
     let mut sieve = Sieve::new(&found.filter, &found.pricing, search.language);
-    for Matches { shelf, rows } in matches.iter_mut().filter(|_| !search.filter.sellers.is_empty()) {
-        let before = rows.len();
-        *rows &= rows_of_sellers(shelf, &search.filter.sellers)?;
-        sieve.left_out.excluded += (before - rows.len()) as usize;
+    let named = [(NameKind::Seller, &search.filter.sellers), (NameKind::Brand, &search.filter.brands)];
+    for (kind, names) in named.into_iter().filter(|(_, names)| !names.is_empty()) {
+        for Matches { shelf, rows } in &mut matches {
+            let before = rows.len();
+            *rows &= rows_named(shelf, kind, names)?;
+            let breach = if kind == NameKind::Seller { Breach::OtherSeller } else { Breach::OtherBrand };
+            sieve.left_out.add(breach, (before - rows.len()) as usize);
+        }
     }
     let mut walk = Walk::new(&matches, &query, search.order, sieve, &currencies)?;
     let gathered = products(&mut walk, shelves, search.limit)?;
@@ -181,11 +185,10 @@ fn currencies_of(matches: &[Matches]) -> Result<Vec<Option<Currency>>> {
     Ok(counts.into_iter().map(|(number, _)| Currency::from_number(number)).collect())
 }
 
-/// Every row that one of `sellers` may have an offer in.
-fn rows_of_sellers(shelf: &Shelf, sellers: &[String]) -> Result<Rows> {
-    sellers.iter().map(|seller| tokens(seller)).try_fold(Rows::new(), |rows, name| {
-        Ok(rows
-            | shelf.rows_with_all(&name, &[Field::Seller], false)?
-            | shelf.rows(Key::of_name(NameKind::Seller, &name))?)
+/// Every row that may have one of these sellers, or brands.
+fn rows_named(shelf: &Shelf, kind: NameKind, names: &[String]) -> Result<Rows> {
+    let fields = if kind == NameKind::Seller { &[Field::Seller] } else { LABELS };
+    names.iter().map(|name| tokens(name)).try_fold(Rows::new(), |rows, name| {
+        Ok(rows | shelf.rows_with_all(&name, fields, false)? | shelf.rows(Key::of_name(kind, &name))?)
     })
 }

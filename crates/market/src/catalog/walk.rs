@@ -15,12 +15,14 @@ use super::search::{Matches, Order};
 use super::shelf::Shelf;
 use crate::filter::Sieve;
 use crate::listing::Listing;
-use crate::{Currency, Money, Offer, Per, Pricing, Rank};
+use crate::{Breach, Currency, Money, Offer, Per, Pricing, Rank};
 
 /// By relevance, this many are read before the best of them is taken.
 const READ_AHEAD: usize = 48;
 /// Of the rows that cannot fit the budget, the nearest few on each side are read, to say how near they came.
 const NEAR_MISSES: usize = 8;
+/// Those that break another limit too are passed over, up to this many.
+const MOST_MISSES: usize = 1000;
 /// A row's facts say nothing of its size, so an order by unit price reads every match, up to this many.
 const MOST_WEIGHED: usize = 20_000;
 
@@ -88,7 +90,8 @@ pub(super) struct Walk<'a> {
     conversions: Vec<(u16, Conversion)>,
     unread: BinaryHeap<Reverse<Unread>>,
     read: BTreeMap<(Place, usize, u32), Hit>,
-    near_misses: Vec<Unread>,
+    /// The rows above the budget, and those below it.
+    misses: [Vec<Unread>; 2],
 }
 
 impl<'a> Walk<'a> {
@@ -110,9 +113,9 @@ impl<'a> Walk<'a> {
             conversions,
             unread: BinaryHeap::new(),
             read: BTreeMap::new(),
-            near_misses: Vec::new(),
+            misses: Default::default(),
         };
-        let budget = walk.sieve.budget;
+        let budget = walk.sieve.budget();
         let [min, max] = [(budget.min, 0.0), (budget.max, f32::INFINITY)]
             .map(|(limit, open)| limit.and_then(|it| it.to_f32()).unwrap_or(open));
         let (mut unread, mut above, mut below) = (Vec::new(), Vec::new(), Vec::new());
@@ -138,9 +141,9 @@ impl<'a> Walk<'a> {
                     row,
                 };
                 if budget.is_set() && entry.has_no_price {
-                    walk.sieve.left_out.unpriced += 1;
+                    walk.sieve.left_out.add(Breach::Unpriced, 1);
                 } else if budget.is_set() && !budget.unit.fits(conversion.to) {
-                    walk.sieve.left_out.add_currency(conversion.to);
+                    walk.sieve.left_out.add(Breach::OtherCurrency(conversion.to), 1);
                 } else if least > max {
                     above.push(entry);
                 } else if facts.high * conversion.rate * 1.00001 + rounding < min {
@@ -151,14 +154,7 @@ impl<'a> Walk<'a> {
             }
         }
         walk.unread = unread.into();
-        for (mut misses, direction) in [(above, 1), (below, -1)] {
-            if misses.len() > NEAR_MISSES {
-                misses.select_nth_unstable_by_key(NEAR_MISSES, |it| {
-                    (it.cannot_be_bought, i64::from(it.least) * direction)
-                });
-            }
-            walk.near_misses.extend(misses.into_iter().take(NEAR_MISSES));
-        }
+        walk.misses = [above, below];
         if order == Order::UnitPrice {
             walk.weigh_all()?;
         }
@@ -183,12 +179,9 @@ impl<'a> Walk<'a> {
 
     fn unit_total(&self, offer: &Offer) -> Reverse<Option<Reverse<Decimal>>> {
         let pricing = self.sieve.pricing;
-        let amount = || {
-            let unit_price = offer.unit_price.filter(|it| Some(it.per) == self.per)?;
-            let total = pricing.cost(offer).total.filter(|total| total.currency == pricing.currency)?;
-            unit_price.price.amount.checked_mul(total.amount)?.checked_div(offer.price?.amount)
-        };
-        Reverse(amount().map(Reverse))
+        let each = pricing.unit_total(offer);
+        let each = each.filter(|it| Some(it.per) == self.per && it.price.currency == pricing.currency);
+        Reverse(each.map(|it| Reverse(it.price.amount)))
     }
 
     fn conversion_of(&self, facts: &Facts) -> Conversion {
@@ -213,8 +206,18 @@ impl<'a> Walk<'a> {
 
     /// Lets the sieve see how near the rows outside the budget came.
     pub fn read_near_misses(&mut self) -> Result<()> {
-        let misses = std::mem::take(&mut self.near_misses);
-        misses.iter().try_for_each(|it| self.hit(self.matches[it.shelf].shelf, it.row).map(drop))
+        for (mut misses, direction) in std::mem::take(&mut self.misses).into_iter().zip([1, -1]) {
+            misses.sort_unstable_by_key(|it| (it.cannot_be_bought, i64::from(it.least) * direction));
+            let mut near = 0;
+            for miss in misses.into_iter().take(MOST_MISSES) {
+                self.hit(self.matches[miss.shelf].shelf, miss.row)?;
+                near += usize::from(self.sieve.left_out.nearest.is_some());
+                if near == NEAR_MISSES {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// `None` if the filter leaves it no offer.

@@ -12,7 +12,7 @@ use serde_with::skip_serializing_none;
 pub use taxes::Taxes;
 use ts_rs::TS;
 
-use crate::{Currency, Money, Offer, Place, Rates};
+use crate::{Currency, Money, Offer, Place, Rates, UnitPrice};
 
 /// All that turns an offer into a total.
 #[derive(Clone, Debug, Default)]
@@ -111,6 +111,13 @@ impl Pricing {
             rate_date: self.rates.date(price.currency, currency),
             lines,
         }
+    }
+
+    /// The total for a kilo or the like, not rounded.
+    pub fn unit_total(&self, offer: &Offer) -> Option<UnitPrice> {
+        let (each, total) = (offer.unit_price?, self.cost(offer).total?);
+        let amount = each.price.amount.checked_mul(total.amount)?.checked_div(offer.price?.amount)?;
+        Some(UnitPrice { price: Money { amount, ..total }, ..each })
     }
 
     /// The currency of the total, for a price in `own`.

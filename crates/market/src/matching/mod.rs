@@ -219,6 +219,12 @@ pub fn group_products(listings: &[Described]) -> Vec<usize> {
     listings.iter().map(place).collect()
 }
 
+/// What its title and variant state, such as `("colour", "red")`, `("size", "m")` or `("gb", "256")`.
+pub fn attributes_of(offer: &crate::Offer) -> Vec<(&'static str, String)> {
+    let (title, variant) = (offer.title.as_str().into(), offer.variant.iter().cloned().collect());
+    Identity::of(&Listing { title, variant, ..Listing::default() }).traits.named()
+}
+
 /// The number of the first group that takes it, or of a new one.
 pub(crate) fn place_in(groups: &mut Vec<Group>, identity: Identity) -> usize {
     let by_key = groups.iter().position(|group| group.shares_key_with(&identity));

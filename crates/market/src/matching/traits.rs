@@ -24,6 +24,7 @@ const COLOURS: [(&str, &str); 13] = [
     ("brown espresso bronz 棕", "br brn t"),
     ("orang 橙色", "o or org d"),
 ];
+const COLOUR_NAMES: &str = "black white silver grey red blue green pink gold purple yellow brown orange";
 /// Stems that make another model of one line.
 const EDITIONS: &str = "pro max plus ultra mini lite se xl xs xr fe ti super air slim zero diet decaf ii iii iv upgrad \
     dual mac academ educ advanc edit kit";
@@ -155,6 +156,15 @@ impl Traits {
             capacities,
             sizes,
         }
+    }
+
+    /// Each one's kind and value.
+    pub fn named(&self) -> Vec<(&'static str, String)> {
+        let colours = (0..).zip(COLOUR_NAMES.split(' ')).filter(|(bit, _)| self.colours.0 >> bit & 1 == 1);
+        let content = self.pack.measures.first().map(|it| ("content", format!("{} {}", it.amount.normalize(), it.per)));
+        let capacities = self.capacities.iter().map(|(unit, value)| (*unit, value.to_string()));
+        let pieces = self.pack.pieces.map(|pieces| ("pieces", pieces.to_string()));
+        colours.map(|(_, name)| ("colour", name.into())).chain(content).chain(pieces).chain(capacities).collect()
     }
 
     pub fn names_a_colour(text: &[Token]) -> bool {

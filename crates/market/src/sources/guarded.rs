@@ -9,9 +9,8 @@ use super::ebay::Ebay;
 use super::price_watch::PriceWatch;
 use super::serpapi::SerpApi;
 use super::ucp::Ucp;
-use super::web::{Searxng, Tavily};
 use super::woocommerce::WooCommerce;
-use super::{Ask, Link, Source, SourceKind};
+use super::{Ask, Link, Source, SourceKind, WebPage, WebSearch};
 use crate::SourceSettings;
 use crate::listing::Listing;
 
@@ -40,8 +39,8 @@ impl Guarded {
             SourceKind::PriceWatch => Box::new(PriceWatch::default()),
             SourceKind::Ebay => Box::new(Ebay::new(&url, settings)),
             SourceKind::SerpApi => Box::new(SerpApi(settings.api_key.clone())),
-            SourceKind::Tavily => Box::new(Tavily(settings.api_key.clone())),
-            SourceKind::Searxng => Box::new(Searxng),
+            SourceKind::Tavily => Box::new(WebSearch::Tavily(settings.api_key.clone())),
+            SourceKind::Searxng => Box::new(WebSearch::Searxng),
             SourceKind::WooCommerce => Box::new(WooCommerce),
         };
         let is_slow =
@@ -63,6 +62,23 @@ impl Guarded {
     }
 
     pub async fn search(&self, ask: &Ask) -> Result<Vec<Listing>> {
+        let listings = self.guard(self.source.search(&self.link, ask)).await?;
+        Ok(listings.into_iter().take(MAX_LISTINGS).filter_map(Listing::received).collect())
+    }
+
+    pub fn searches_the_web(&self) -> bool {
+        self.source.as_web_search().is_some()
+    }
+
+    /// None, unless it searches the web.
+    pub async fn pages(&self, ask: &Ask) -> Result<Vec<WebPage>> {
+        match self.source.as_web_search() {
+            Some(web) => self.guard(web.pages(&self.link, ask)).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    async fn guard<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
         // A feed is downloaded a few times a day, however often it is asked.
         let wait = if self.kind == SourceKind::PriceWatch { Duration::ZERO } else { self.take_turn()? };
         let permit = self.breaker.admit(Instant::now())?;
@@ -73,8 +89,7 @@ impl Guarded {
                 format!("{} did not answer within {} ms.", self.link.name, self.timeout.as_millis()),
             )
         };
-        let outcome =
-            tokio::time::timeout(self.timeout, self.source.search(&self.link, ask)).await.map_err(late).flatten();
+        let outcome = tokio::time::timeout(self.timeout, request).await.map_err(late).flatten();
         permit.settle(&outcome, Instant::now());
         if let Err(error) = &outcome {
             tracing::warn!(source = self.link.name, code = %error.code, "a source failed");
@@ -83,7 +98,7 @@ impl Guarded {
             *next_start =
                 (Instant::now() + Duration::from_millis(pause.unwrap_or(0).min(LONGEST_PAUSE_MS))).max(*next_start);
         }
-        Ok(outcome?.into_iter().take(MAX_LISTINGS).filter_map(Listing::received).collect())
+        outcome
     }
 
     /// How long to wait. A search that would wait half its time is refused at once.

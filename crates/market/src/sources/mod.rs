@@ -20,7 +20,8 @@ pub(crate) use link::Link;
 use rust_decimal::Decimal;
 pub(crate) use ucp::quote_cart;
 use url::Url;
-pub(crate) use web::read_page;
+pub use web::WebPage;
+pub(crate) use web::{WebSearch, read_page};
 
 use crate::error::invalid;
 use crate::listing::Listing;
@@ -29,6 +30,10 @@ use crate::{Catalog, Currency, Language, Money, Place};
 pub(crate) trait Source: Send + Sync {
     /// Filters are only hints here, and are checked again. A feed puts its listings in the catalogue, and gives none.
     fn search<'a>(&'a self, link: &'a Link, ask: &'a Ask) -> BoxFuture<'a, Result<Vec<Listing>>>;
+
+    fn as_web_search(&self) -> Option<&WebSearch> {
+        None
+    }
 }
 
 /// All that a source may be told.

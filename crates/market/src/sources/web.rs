@@ -12,79 +12,93 @@ use super::link::address;
 use super::{Ask, Link, Source};
 use crate::json::Loose;
 use crate::listing::Listing;
-use crate::text::{site_of, web_address};
+use crate::text::{site_of, start_of, tidy, web_address};
 use crate::{Language, off_thread, page};
 
 const PAGES_READ: usize = 5;
+const SNIPPET_BYTES: usize = 240;
 
-pub(super) struct Tavily(pub Option<KeyRef>);
+pub(crate) enum WebSearch {
+    Tavily(Option<KeyRef>),
+    Searxng,
+}
 
-impl Source for Tavily {
+/// A search engine's result. Its words are a stranger's.
+#[derive(Clone, Debug)]
+pub struct WebPage {
+    pub url: Url,
+    pub title: String,
+    pub snippet: String,
+}
+
+impl Source for WebSearch {
     fn search<'a>(&'a self, link: &'a Link, ask: &'a Ask) -> BoxFuture<'a, Result<Vec<Listing>>> {
         Box::pin(async move {
-            let request =
-                Request::post(address(&link.url, "/search", &[]).as_str()).header("X-Client-Source", "errand");
-            let request = match &self.0 {
-                Some(key) => {
-                    request.header(AUTHORIZATION, format!("Bearer {}", link.key(Some(key)).await?.expose_secret()))
-                }
-                None => request.header("X-Tavily-Access-Mode", "keyless"),
+            // One more word brings shops up, and not reviews.
+            let buy = match ask.language {
+                Language::English => "buy",
+                Language::Simplified => "购买",
+                Language::Traditional => "購買",
             };
-            let body = json!({ "query": words_for(ask), "max_results": PAGES_READ, "search_depth": "basic" });
-            let reply = link.json(request, Some(&body)).await?;
-            if !reply["error"].is_null() {
-                return Err(link.refusal(ErrorCode::RateLimit, "refused the search", &reply));
-            }
-            read_results(link, &reply).await
+            let ask = Ask { query: format!("{} {buy}", ask.query), ..ask.clone() };
+            read_all(link, self.pages(link, &ask).await?).await
         })
+    }
+
+    fn as_web_search(&self) -> Option<&WebSearch> {
+        Some(self)
     }
 }
 
-pub(super) struct Searxng;
-
-impl Source for Searxng {
-    fn search<'a>(&'a self, link: &'a Link, ask: &'a Ask) -> BoxFuture<'a, Result<Vec<Listing>>> {
-        Box::pin(async move {
-            let url = address(
-                &link.url,
-                "/search",
-                &[("q", &words_for(ask)), ("format", "json"), ("language", ask.language_tag())],
-            );
-            let reply = link.json(Request::get(url.as_str()), None).await.map_err(|error| match error.code {
-                ErrorCode::Auth => {
-                    Error::new(error.code, format!("{error} Add json to search.formats in its settings.yml."))
-                }
-                _ => error,
-            })?;
-            if reply["results"].each().len() == 0 && reply["unresponsive_engines"].each().len() > 0 {
-                return Err(Error::new(
-                    ErrorCode::Server,
-                    format!("The search engines of {} did not answer.", link.name),
-                ));
-            }
-            read_results(link, &reply).await
-        })
+impl WebSearch {
+    pub async fn pages(&self, link: &Link, ask: &Ask) -> Result<Vec<WebPage>> {
+        let reply = match self {
+            Self::Tavily(key) => ask_tavily(link, ask, key.as_ref()).await?,
+            Self::Searxng => ask_searxng(link, ask).await?,
+        };
+        let results = reply["results"].as_array().ok_or_else(|| link.bad_reply("is not a search result"))?;
+        let page = |result: &Value| {
+            let words = |field: &str| tidy(start_of(result[field].as_str().unwrap_or_default(), SNIPPET_BYTES));
+            Some(WebPage {
+                url: web_address(&result["url"].text()?)?,
+                title: words("title"),
+                snippet: words("content"),
+            })
+        };
+        Ok(results.iter().filter_map(page).take(PAGES_READ).collect())
     }
 }
 
-/// One more word brings shops up, and not reviews.
-fn words_for(ask: &Ask) -> String {
-    format!(
-        "{} {}",
-        ask.query,
-        [(Language::Simplified, "购买"), (Language::Traditional, "購買")]
-            .iter()
-            .find(|it| it.0 == ask.language)
-            .map_or("buy", |it| it.1)
-    )
+async fn ask_tavily(link: &Link, ask: &Ask, key: Option<&KeyRef>) -> Result<Value> {
+    let request = Request::post(address(&link.url, "/search", &[]).as_str()).header("X-Client-Source", "errand");
+    let request = match key {
+        Some(_) => request.header(AUTHORIZATION, format!("Bearer {}", link.key(key).await?.expose_secret())),
+        None => request.header("X-Tavily-Access-Mode", "keyless"),
+    };
+    let body = json!({ "query": ask.query, "max_results": PAGES_READ, "search_depth": "basic" });
+    let reply = link.json(request, Some(&body)).await?;
+    if reply["error"].is_null() {
+        Ok(reply)
+    } else {
+        Err(link.refusal(ErrorCode::RateLimit, "refused the search", &reply))
+    }
 }
 
-async fn read_results(link: &Link, reply: &Value) -> Result<Vec<Listing>> {
-    let results = reply["results"].as_array().ok_or_else(|| link.bad_reply("is not a search result"))?;
-    let urls: Vec<_> =
-        results.iter().filter_map(|result| web_address(&result["url"].text()?)).take(PAGES_READ).collect();
-    let pages =
-        join_all(urls.iter().map(|url| tokio::time::timeout(link.follow_up, read_page(&link.http, url, false)))).await;
+async fn ask_searxng(link: &Link, ask: &Ask) -> Result<Value> {
+    let url = address(&link.url, "/search", &[("q", &ask.query), ("format", "json"), ("language", ask.language_tag())]);
+    let reply = link.json(Request::get(url.as_str()), None).await.map_err(|error| match error.code {
+        ErrorCode::Auth => Error::new(error.code, format!("{error} Add json to search.formats in its settings.yml.")),
+        _ => error,
+    })?;
+    if reply["results"].each().len() == 0 && reply["unresponsive_engines"].each().len() > 0 {
+        return Err(Error::new(ErrorCode::Server, format!("The search engines of {} did not answer.", link.name)));
+    }
+    Ok(reply)
+}
+
+async fn read_all(link: &Link, pages: Vec<WebPage>) -> Result<Vec<Listing>> {
+    let reads = pages.iter().map(|page| tokio::time::timeout(link.follow_up, read_page(&link.http, &page.url, false)));
+    let pages = join_all(reads).await;
     let (read, unread): (Vec<_>, Vec<_>) = pages.into_iter().map(|page| page.ok()?.ok()).partition(Option::is_some);
     let priced: Vec<_> = read.into_iter().flatten().filter(|page| page.quotes[0].price.is_some()).collect();
     if priced.is_empty() && !unread.is_empty() {

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::error::invalid;
 use crate::text::{Token, script_of, tokens, web_address};
-use crate::{Found, Language, Market, Offer, Product, Search, SourceKind, Stock};
+use crate::{Found, Language, Market, Offer, Product, Search, Stock};
 
 impl Market {
     /// `last` is absent when the watch is being added.
@@ -39,7 +39,7 @@ impl Market {
         // Its title finds it among many, and the shopper's words find it once its title has changed.
         for query in last.map(|offer| offer.title.as_str()).into_iter().chain([words]) {
             let search = Search { query: query.into(), language, limit: 20, ..Search::default() };
-            let found = self.search_among(search, failures, SourceKind::may_be_kept).await?;
+            let found = self.search_among(search, failures, |source| source.kind.may_be_kept()).await?;
             if found.is_sample {
                 return Err(invalid("The sample shop is made up. Turn a source on, import a list, or watch a link."));
             }
@@ -65,10 +65,10 @@ impl Market {
 /// By the item's own price, which is what a target is for.
 fn lowest_priced(found: &Found, last: Option<&Offer>) -> Option<Offer> {
     let is_it = |product: &&Product| match last {
-        Some(last) => product.offers.iter().any(|it| {
-            it.product == last.product
-                || ((&it.source, &it.source_id) == (&last.source, &last.source_id) && is_titled_alike(it, last))
-        }),
+        Some(last) => product
+            .offers
+            .iter()
+            .any(|it| it.product == last.product || (it.is_same_listing(last) && is_titled_alike(it, last))),
         None => !found.only_suggested,
     };
     let rank = |offer: &&Offer| found.pricing.rank_of(found.pricing.cost(offer).lines[0].amount, offer.is_buyable());
@@ -76,7 +76,7 @@ fn lowest_priced(found: &Found, last: Option<&Offer>) -> Option<Offer> {
 }
 
 /// One has all the other's words but a quarter.
-fn is_titled_alike(a: &Offer, b: &Offer) -> bool {
+pub(crate) fn is_titled_alike(a: &Offer, b: &Offer) -> bool {
     let [a, b] = [a, b].map(|offer| tokens(&offer.title));
     let [a, b] = [&a, &b].map(|title| title.iter().flat_map(Token::pieces).collect::<Vec<_>>());
     a.iter().filter(|word| b.contains(word)).count() * 4 >= a.len().min(b.len()) * 3

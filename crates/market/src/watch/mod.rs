@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use errand_net::{Error, Result};
 use jiff::Timestamp;
+pub(crate) use look::is_titled_alike;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use store::Store;
+use store::WatchStore;
 use ts_rs::TS;
 
 use crate::error::invalid;
@@ -168,9 +169,9 @@ impl Market {
 
     async fn in_store<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Store) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&WatchStore) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let path = self.data_dir.join("watches.db");
-        off_thread(move || work(&mut Store::open(path)?)).await
+        let store = WatchStore::new(&self.data_dir);
+        off_thread(move || work(&store)).await
     }
 }

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use errand_model::Usd;
@@ -13,12 +14,13 @@ use crate::journal::AccountKey;
 /// Nothing tells us when another process settles.
 const LOOK_AGAIN_MS: std::ops::Range<u64> = 50..150;
 
-/// One task's money. Every call that the task makes, a retry or a summary too, is reserved here first.
+/// One task's money. Every call that the task makes, a retry, a summary or a sub-task's too, is reserved here first.
 pub(crate) struct Purse<'a> {
     ledger: &'a Ledger,
     user: Option<Arc<str>>,
     day_cap: Usd,
     pot: Mutex<Pot>,
+    is_estimate: AtomicBool,
 }
 
 /// Money set aside for one call. Dropping it gives back what has not been `spent`.
@@ -32,7 +34,17 @@ pub(crate) struct Hold<'a> {
 
 impl<'a> Purse<'a> {
     pub fn new(ledger: &'a Ledger, user: Option<Arc<str>>, budget: Budget) -> Self {
-        Self { ledger, user, day_cap: budget.day_usd, pot: Mutex::new(Pot { cap: budget.task_usd, ..Pot::default() }) }
+        let pot = Mutex::new(Pot { cap: budget.task_usd, ..Pot::default() });
+        Self { ledger, user, day_cap: budget.day_usd, pot, is_estimate: false.into() }
+    }
+
+    /// Whether any of what is spent is a guess.
+    pub fn is_estimate(&self) -> bool {
+        self.is_estimate.load(Ordering::Relaxed)
+    }
+
+    pub fn note_estimate(&self) {
+        self.is_estimate.store(true, Ordering::Relaxed);
     }
 
     pub fn task_cap(&self) -> Usd {

@@ -1,5 +1,6 @@
 //! What the model is sent: the thread's records, as messages.
 
+mod call_ids;
 mod compaction;
 mod repair;
 mod size;
@@ -7,8 +8,9 @@ mod view;
 
 use std::collections::HashSet;
 
+pub(crate) use call_ids::CallIds;
 pub(crate) use compaction::Pruned;
-use errand_model::{Call, Mark, Message, Model, Prompt, ToolSpec};
+use errand_model::{Mark, Message, Model, Prompt, ToolSpec};
 pub(crate) use repair::repairs;
 pub(crate) use size::{shorten, split_at_tokens, tokens_in, tokens_of};
 use view::{Narrator, latest_plan};
@@ -30,7 +32,6 @@ pub(crate) struct Context {
     earlier_tokens: usize,
     /// It stays true after compaction, since a summary can carry an instruction on.
     pub has_read_outside: bool,
-    call_ids: HashSet<String>,
     spill_ids: HashSet<String>,
 }
 
@@ -116,23 +117,9 @@ impl Context {
         self.spill_ids.contains(id)
     }
 
-    /// Some servers leave ids out or repeat them, and others refuse a history in which two calls share one.
-    pub fn make_ids_unique(&mut self, calls: &mut [Call]) {
-        for call in calls {
-            let mut number = self.call_ids.len();
-            while call.id.is_empty() || !self.call_ids.insert(call.id.clone()) {
-                number += 1;
-                call.id = format!("call_{number}");
-            }
-        }
-    }
-
     fn note(&mut self, record: &Record) {
         match record {
-            Record::Replied { reply, step, .. } => {
-                self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
-                self.billed = step.and_then(Step::count).or(self.billed);
-            }
+            Record::Replied { step, .. } => self.billed = step.and_then(Step::count).or(self.billed),
             Record::Charged(step) => self.billed = step.count().or(self.billed),
             Record::Compacted { .. } => self.billed = None,
             Record::Returned { spill, trusted, .. } => {

@@ -40,6 +40,17 @@ pub(crate) enum Record {
         name: String,
         args: Value,
     },
+    QuestionAsked {
+        id: String,
+        call_id: String,
+        text: String,
+        options: Vec<String>,
+    },
+    /// What a sub-task of that call did. The parent's model reads none of it.
+    InSubtask {
+        parent_call_id: String,
+        record: Box<Record>,
+    },
     Guarded {
         layer: Guard,
         call_id: Option<String>,
@@ -144,6 +155,15 @@ impl Record {
         matches!(self, Self::Answered(_) | Self::Failed(_))
     }
 
+    /// Whether it is a sub-task's or not.
+    pub fn inner(&self) -> &Self {
+        if let Self::InSubtask { record, .. } = self { record } else { self }
+    }
+
+    pub fn parent_call_id(&self) -> Option<String> {
+        if let Self::InSubtask { parent_call_id, .. } = self { Some(parent_call_id.clone()) } else { None }
+    }
+
     /// How the record looks to a host, live or on replay.
     pub fn event(&self) -> Option<EventKind> {
         Some(match self {
@@ -153,6 +173,17 @@ impl Record {
             Self::ApprovalAsked { id, call_id, name, args } => {
                 EventKind::Approval { id: id.clone(), call_id: call_id.clone(), name: name.clone(), args: args.clone() }
             }
+            Self::QuestionAsked { id, call_id, text, options } => EventKind::Question {
+                id: id.clone(),
+                call_id: call_id.clone(),
+                text: text.clone(),
+                options: options.clone(),
+            },
+            // A task starts once, and its tier is the parent's to announce.
+            Self::InSubtask { record, .. } if matches!(**record, Self::Asked { .. } | Self::TierChanged { .. }) => {
+                return None;
+            }
+            Self::InSubtask { record, .. } => record.event()?,
             Self::Guarded { layer, call_id } => EventKind::Guard { layer: *layer, call_id: call_id.clone() },
             Self::Called { call_id, name, args } => {
                 EventKind::ToolCall { call_id: call_id.clone(), name: name.clone(), args: args.clone() }
@@ -185,11 +216,14 @@ pub(crate) fn unended(records: &[Record]) -> impl Iterator<Item = &Record> {
 }
 
 pub(crate) fn memos_in(records: Vec<Record>) -> Vec<Value> {
-    let memos = records.into_iter().filter_map(|record| match record {
-        Record::Returned { memo, .. } => memo,
-        _ => None,
-    });
-    memos.collect()
+    fn memo_of(record: Record) -> Option<Value> {
+        match record {
+            Record::Returned { memo, .. } => memo,
+            Record::InSubtask { record, .. } => memo_of(*record),
+            _ => None,
+        }
+    }
+    records.into_iter().filter_map(memo_of).collect()
 }
 
 pub(crate) fn title_of(query: &str) -> String {
@@ -222,6 +256,8 @@ mod tests {
             r#"{"charged":{"usage":null,"ms":1,"cost_usd":0.25,"cost_source":"table","estimated":true,"sent":{"opening":18446744073709551615,"bytes":2}}}"#,
             r#"{"replied":{"reply":{"text":"a"},"shown":"b"}}"#,
             r#"{"approval_asked":{"id":"i","call_id":"c","name":"n","args":{}}}"#,
+            r#"{"question_asked":{"id":"i","call_id":"c","text":"t","options":["a","b"]}}"#,
+            r#"{"in_subtask":{"parent_call_id":"c","record":{"asked":{"query":"q"}}}}"#,
             r#"{"guarded":{"layer":"filter","call_id":"c"}}"#,
             r#"{"returned":{"call_id":"c","text":"x","ms":1,"trusted":true}}"#,
             r#"{"tier_changed":{"tier":"lite","remaining_usd":0.1}}"#,

@@ -32,7 +32,9 @@ impl Run<'_> {
                     Some(wait) => (error, wait),
                     None => break Err(error),
                 },
-                Attempt::Rationed(_) if was_cut => return Err(Halt::Unpaid(self.purse.standing().nearer_cap())),
+                Attempt::Rationed(_) if was_cut => {
+                    return Err(Halt::Unpaid(self.setting.purse.standing().nearer_cap()));
+                }
                 // Money may have been free since: other calls had held it, or this one's input cost less than its bound.
                 Attempt::Rationed(error) => {
                     was_cut = true;
@@ -40,10 +42,10 @@ impl Run<'_> {
                     (error, Duration::ZERO)
                 }
             };
-            tracing::warn!(thread = self.task.thread_id(), attempt, code = %error.code, %error, "retrying the model");
+            tracing::warn!(thread = self.setting.task.thread_id(), attempt, code = %error.code, %error, "retrying the model");
             self.recorder.stage(Record::Retried { attempt, error, wait_ms: wait.as_millis() as u64 });
             self.recorder.commit().await?;
-            self.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(stopped)?;
+            self.setting.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(stopped)?;
         };
         permit.settle(&outcome, Instant::now().into_std());
         Ok(outcome?)
@@ -54,16 +56,16 @@ impl Run<'_> {
         let asking = Asking {
             output_tokens: payment.hold.as_ref().map(|hold| hold.output_tokens),
             is_thrifty: self.tier >= Tier::Lite,
-            thread: self.task.thread_id(),
-            idle: millis(self.shared.limits.model_idle_ms),
+            thread: self.setting.task.thread_id(),
+            idle: millis(self.setting.shared.limits.model_idle_ms),
         };
         let (Recorder { context, voice, .. }, is_heard) = (&mut *self.recorder, aside.is_none());
         let prompt = aside.or(context.prompt()).expect("a task with a model has a prompt");
         let sent = (is_heard && payment.hold.is_some()).then(|| prompt.mark());
         let (mut draft, started) = (Draft::default(), Instant::now());
-        let (rule, mut sifter) = (self.shared.output_rule(self.turn.as_deref()), Sifter::default());
+        let (rule, mut sifter) = (self.setting.shared.output_rule(self.turn.as_deref()), Sifter::default());
         let relay = |text: &str| _ = is_heard.then(|| voice.say(&sifter.push(&rule, text)));
-        let outcome = self.stop.run_until_cancelled(model.complete(prompt, asking, &mut draft, relay)).await;
+        let outcome = self.setting.stop.run_until_cancelled(model.complete(prompt, asking, &mut draft, relay)).await;
         // What a broken reply leaves held back may be the first half of a key, so it is never shown.
         if let Some(Ok(())) = outcome {
             voice.say(&sifter.finish(&rule));

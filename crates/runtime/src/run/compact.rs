@@ -54,7 +54,7 @@ impl Run<'_> {
         let (estimate, corrected) = self.recorder.context.earlier_turns();
         let usage = Usage { input_tokens: corrected as u64, ..Usage::default() };
         let cost = model.tariff().await.cost(&usage, SystemTime::now()).times(COSTLY_PARTS);
-        let budget = self.purse.task_cap();
+        let budget = self.setting.purse.task_cap();
         if !cost.is_zero() && cost >= budget {
             self.compact(model, Some((estimate as f64 * budget.dollars() / cost.dollars()) as usize)).await?;
         }
@@ -65,7 +65,7 @@ impl Run<'_> {
     pub(super) async fn compact_to_afford(&mut self, model: &Model) -> Result<bool, Halt> {
         let context = &self.recorder.context;
         let worst = model.tariff().await.quote(context.most_tokens(), SystemTime::now()).input;
-        let share = self.purse.standing().remaining().dollars() / 2.0 / worst.dollars();
+        let share = self.setting.purse.standing().remaining().dollars() / 2.0 / worst.dollars();
         Ok(share < 1.0 && self.compact(model, Some((context.history_tokens() as f64 * share) as usize)).await?)
     }
 
@@ -89,7 +89,7 @@ impl Run<'_> {
         records.push(Record::Compacted { plan: plan.clone(), tokens_before, tokens_after: 0 });
         self.recorder.context.load(&records);
         let tokens_after = self.recorder.context.tokens();
-        tracing::info!(thread = self.task.thread_id(), tokens_before, tokens_after, "compacted");
+        tracing::info!(thread = self.setting.task.thread_id(), tokens_before, tokens_after, "compacted");
         self.recorder.stage(Record::Compacted { plan, tokens_before, tokens_after });
         self.recorder.commit().await?;
         Ok(true)
@@ -109,7 +109,7 @@ impl Run<'_> {
             let longest =
                 self.share(room.map(|room| room.max(SHORTEST_SUMMARY_TOKENS * 100 / LONGEST_SUMMARY)), LONGEST_SUMMARY);
             // A summary that is meant to save money must leave the turn some.
-            if room.is_some() && self.purse.standing().tier() > Tier::Main && has_begun {
+            if room.is_some() && self.setting.purse.standing().tier() > Tier::Main && has_begun {
                 return Ok(shorten(&excerpt(&notes, transcript), longest));
             }
             // Half of the room, since a word may be several tokens.

@@ -1,22 +1,19 @@
 //! A task's life around its loop: waiting for its thread and its slot, and letting go of all that it held.
 
-use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 
 use errand_model::Model;
 use errand_net::{ErrorCode, Result};
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio_util::sync::CancellationToken;
 
 use super::ask::stopped;
-use super::{Deadline, Recorder, Run, catch_panic};
+use super::{Deadline, Recorder, Run, Setting, catch_panic};
 use crate::admission::{Place, Seat};
 use crate::budget::Purse;
-use crate::context::Context;
 use crate::limits::millis;
 use crate::runtime::Shared;
-use crate::{Scope, Task, TaskResult, Tier};
+use crate::{Scope, Task, TaskResult};
 
 /// The task's slot, or its place in the queue, and its thread.
 struct Held<'a>(&'a Shared, &'a Arc<Task>);
@@ -81,33 +78,20 @@ async fn answer(
 ) -> Result<TaskResult> {
     let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.with(task.budget));
     let (stop, deadline) = (task.cancelled.child_token(), Deadline::after(millis(shared.limits.task_ms)));
-    recorder.context = Context::new(model.as_deref(), &shared.system, shared.toolbox.specs());
-    let run = Run {
-        window: model.as_deref().map_or(0, Model::window),
-        stop: &stop,
-        purse: &purse,
-        tier: Tier::Main,
-        has_hinted: false,
-        charges: None,
-        cost_is_estimate: false,
-        called: BTreeMap::new(),
-        turn: None,
-        shared,
-        task,
-        model,
-        scope,
-        deadline: &deadline,
-        recorder,
+    let setting = Setting { shared, task, scope, purse: &purse, stop: &stop, deadline: &deadline };
+    within(setting, Run::new(setting, model, recorder).answer()).await
+}
+
+/// Stops `work` at its deadline, and waits for it to wind up.
+pub(super) async fn within<T>(Setting { deadline, stop, .. }: Setting<'_>, work: impl Future<Output = T>) -> T {
+    let clock = async {
+        deadline.passed().await;
+        stop.cancel();
+        std::future::pending::<Infallible>().await
     };
     tokio::select! {
         biased;
-        outcome = run.answer() => outcome,
-        never = stop_at_time_limit(&deadline, &stop) => match never {},
+        outcome = work => outcome,
+        never = clock => match never {},
     }
-}
-
-async fn stop_at_time_limit(deadline: &Deadline, stop: &CancellationToken) -> Infallible {
-    deadline.passed().await;
-    stop.cancel();
-    std::future::pending().await
 }

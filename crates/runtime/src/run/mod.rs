@@ -1,20 +1,25 @@
 //! The agent loop: ask the model, run its calls, and repeat until there is an answer.
 
 mod ask;
+mod branch;
 mod compact;
 mod deadline;
+mod fork;
 mod life;
 mod pay;
 mod recorder;
+mod voice;
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+pub(crate) use branch::Trunk;
 pub(crate) use deadline::Deadline;
 use errand_guard::{FieldSecrets, Find};
 use errand_model::{Call, Model, Reply};
 use errand_net::{Error, ErrorCode, Result};
+pub(crate) use fork::Brood;
 use futures_util::FutureExt;
 pub(crate) use life::run;
 pub(crate) use recorder::Recorder;
@@ -22,29 +27,41 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::budget::{Cap, Purse};
+use crate::context::Context;
 use crate::journal::{Record, Step, memos_in};
 use crate::runtime::Shared;
 use crate::tools::{Pipeline, Repeats};
-use crate::{Answer, FallbackReason, Guard, Mode, Outcome, Plan, Scope, Task, TaskResult, Tier, Turn, TurnContext};
+use crate::{
+    Answer, Ending, FallbackReason, Guard, Mode, Outcome, Plan, Scope, Task, TaskResult, Tier, Turn, TurnContext,
+};
+
+/// Rules that finish for a model cost nothing, so they get steps of their own.
+const RULE_STEPS: u32 = 12;
+const HANDOVER: &str = "Rules will finish this request in your place.";
+
+/// What a run works within. A sub-task has its parent's, with a stop and a deadline of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub shared: &'a Shared,
+    pub task: &'a Task,
+    pub scope: &'a Scope,
+    pub purse: &'a Purse<'a>,
+    pub deadline: &'a Deadline,
+    /// Fires when the task is cancelled or runs out of time.
+    pub stop: &'a CancellationToken,
+}
 
 struct Run<'a> {
-    shared: &'a Shared,
-    task: &'a Task,
+    setting: Setting<'a>,
     model: Option<Arc<Model>>,
     /// The model's window, in tokens. It shrinks if the provider says that it is smaller.
     window: usize,
-    scope: &'a Scope,
-    deadline: &'a Deadline,
-    /// Fires when the task is cancelled or runs out of time.
-    stop: &'a CancellationToken,
     recorder: &'a mut Recorder,
     turn: Option<Arc<dyn Turn>>,
-    purse: &'a Purse<'a>,
     tier: Tier,
     has_hinted: bool,
     /// Whether a model that has no price has ever reported a cost, once that has been looked up.
     charges: Option<bool>,
-    cost_is_estimate: bool,
     /// How often each tool has been called.
     called: BTreeMap<String, u32>,
 }
@@ -61,7 +78,29 @@ impl From<Error> for Halt {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(setting: Setting<'a>, model: Option<Arc<Model>>, recorder: &'a mut Recorder) -> Self {
+        let Shared { system, toolbox, .. } = setting.shared;
+        recorder.context = Context::new(model.as_deref(), system, toolbox.specs());
+        Self {
+            window: model.as_deref().map_or(0, Model::window),
+            tier: Tier::Main,
+            has_hinted: false,
+            charges: None,
+            called: BTreeMap::new(),
+            turn: None,
+            setting,
+            model,
+            recorder,
+        }
+    }
+
+    async fn answer_subtask(mut self) -> Result<TaskResult> {
+        self.recorder.begin_subtask();
+        let outcome = self.take_steps().await;
+        self.finish(outcome)
+    }
+
     async fn answer(mut self) -> Result<TaskResult> {
         let records = self.recorder.begin().await?;
         self.begin_turn(records, if self.model.is_some() { Mode::Model } else { Mode::Rules }).await?;
@@ -72,34 +111,69 @@ impl Run<'_> {
     }
 
     async fn begin_turn(&mut self, records: Vec<Record>, mode: Mode) -> Result<()> {
-        if let Some(toolkit) = &self.shared.toolkit {
+        if let Some(toolkit) = &self.setting.shared.toolkit {
             let context = TurnContext {
                 query: self.recorder.query.clone(),
+                user: self.setting.task.thread.user.clone(),
                 memos: memos_in(records),
                 mode,
-                is_from_owner: self.task.is_from_owner,
+                is_from_owner: self.setting.task.is_from_owner,
             };
-            self.turn = self.stop.run_until_cancelled(toolkit.begin(context)).await.transpose()?.or(self.turn.take());
+            self.turn =
+                self.setting.stop.run_until_cancelled(toolkit.begin(context)).await.transpose()?.or(self.turn.take());
         }
         Ok(())
     }
 
     /// `None` if the steps ran out.
     async fn take_steps(&mut self) -> Result<Option<Answer>, Halt> {
-        let mut repeats = Repeats::default();
-        for step in 0..self.shared.limits.steps.get() {
-            let (reply, shown) = self.next_reply(step == 0).await?;
+        let (mut repeats, mut was_reminded) = (Repeats::default(), false);
+        let steps = if self.recorder.is_for_subtask() { fork::STEPS } else { self.setting.shared.limits.steps.get() };
+        let (mut step, mut last_step) = (0, steps);
+        while step < last_step {
+            step += 1;
+            let (reply, shown) = match (self.next_reply(step == 1).await, std::mem::take(&mut was_reminded)) {
+                // The work is done, so a model that cannot be reached for its last word loses the user nothing.
+                (Err(Halt::Failed(error)), true)
+                    if !matches!(error.code, ErrorCode::Cancelled | ErrorCode::Storage) =>
+                {
+                    tracing::warn!(thread = self.setting.task.thread_id(), code = %error.code, "rules finish for the model");
+                    (self.model, last_step) = (None, step + RULE_STEPS);
+                    continue;
+                }
+                (outcome, _) => outcome?,
+            };
             if reply.calls.is_empty() {
-                let concluded = self.turn.as_ref().and_then(|turn| turn.conclude(&reply.text));
-                return Ok(Some(concluded.map_or_else(|| shown.into(), |answer| self.announce(answer))));
+                let turn = self.turn.as_ref().filter(|_| self.model.is_some());
+                let text = match turn.map_or(Ending::AsSaid, |turn| turn.conclude(&reply.text, !self.called.is_empty()))
+                {
+                    Ending::AsSaid => return Ok(Some(shown.into())),
+                    Ending::Instead(answer) => return Ok(Some(self.announce(answer))),
+                    Ending::Remind(text) if step < last_step => {
+                        was_reminded = true;
+                        text
+                    }
+                    Ending::Remind(_) | Ending::ByRules => {
+                        (self.model, last_step) = (None, step + RULE_STEPS);
+                        HANDOVER.into()
+                    }
+                };
+                self.recorder.stage(Record::Reminded { text });
+                continue;
             }
             reply.calls.iter().for_each(|call| *self.called.entry(call.name.clone()).or_insert(0) += 1);
 
-            let Self { shared, task, stop, scope, deadline, tier, .. } = *self;
-            let pipeline = Pipeline { shared, turn: self.turn.as_ref(), task, stop, scope, deadline, tier };
+            let Self { setting, tier, .. } = *self;
+            let pipeline = Pipeline {
+                setting,
+                tier,
+                turn: self.turn.as_ref(),
+                model: self.model.as_ref(),
+                is_in_subtask: self.recorder.is_for_subtask(),
+            };
             let failure = pipeline.run(reply.calls, self.recorder, &mut repeats).await?;
             // A model reads a tool's error and works around it. Rules cannot, and must not take it for "nothing found".
-            if let Some(error) = failure.filter(|_| self.model.is_none() && !stop.is_cancelled()) {
+            if let Some(error) = failure.filter(|_| self.model.is_none() && !setting.stop.is_cancelled()) {
                 return Err(error.into());
             }
             if let Some(answer) = self.turn.as_ref().and_then(|turn| turn.finished()) {
@@ -111,7 +185,7 @@ impl Run<'_> {
 
     /// Asks the model, or with none the toolkit's rules, and stages the reply. Also returns its text as shown.
     async fn next_reply(&mut self, is_first: bool) -> Result<(Reply, String), Halt> {
-        if self.stop.is_cancelled() {
+        if self.setting.stop.is_cancelled() {
             return Err(ask::stopped().into());
         }
         let (mut reply, step) = match (&self.model, &self.turn) {
@@ -128,9 +202,9 @@ impl Run<'_> {
             },
             (None, None) => unreachable!("a runtime has a model or a toolkit"),
         };
-        self.recorder.context.make_ids_unique(&mut reply.calls);
+        self.recorder.call_ids.make_unique(&mut reply.calls);
         let mut text = reply.text.clone();
-        let is_changed = step.is_some() && self.shared.output_rule(self.turn.as_deref()).clean(&mut text);
+        let is_changed = step.is_some() && self.setting.shared.output_rule(self.turn.as_deref()).clean(&mut text);
         self.recorder.stage(Record::Replied { reply: reply.clone(), step, shown: is_changed.then(|| text.clone()) });
         if is_changed {
             self.recorder.note_guard(Guard::Output, None);
@@ -151,7 +225,7 @@ impl Run<'_> {
             let model = in_use(self);
             let outcome = self.ask_within_window(&model).await;
             // With most of its budget unspent, a request that is too dear to reserve is made cheaper, not given up.
-            if !matches!(outcome, Err(Halt::Unpaid(Cap::Task))) || self.purse.standing().tier() > Tier::Main {
+            if !matches!(outcome, Err(Halt::Unpaid(Cap::Task))) || self.setting.purse.standing().tier() > Tier::Main {
                 return outcome;
             } else if model.lite.is_some() {
                 self.lower_tier(Tier::Lite);
@@ -165,10 +239,10 @@ impl Run<'_> {
         let (reason, limit) = match outcome {
             Ok(Some(answer)) => return Ok(self.result(answer, None)),
             Err(Halt::Failed(error)) if error.code != ErrorCode::Cancelled => return Err(error),
-            _ if self.task.cancelled.is_cancelled() => return Err(ask::stopped()),
+            _ if self.setting.task.cancelled.is_cancelled() => return Err(ask::stopped()),
             Err(Halt::Unpaid(Cap::Task)) => (FallbackReason::Budget, "its budget"),
             Err(Halt::Unpaid(Cap::Day)) => (FallbackReason::Budget, "the day's budget"),
-            _ if self.stop.is_cancelled() => (FallbackReason::TimeLimit, "its time limit"),
+            _ if self.setting.stop.is_cancelled() => (FallbackReason::TimeLimit, "its time limit"),
             _ => (FallbackReason::StepLimit, "its step limit"),
         };
         let answer = self.turn.as_ref().map_or_else(|| plain_fallback(limit, &self.called), |it| it.fallback(reason));
@@ -193,7 +267,7 @@ impl Run<'_> {
 
     /// An answer that code wrote is streamed too, so that a host has one way to show text.
     fn announce(&mut self, mut answer: Answer) -> Answer {
-        self.shared.output_rule(None).clean(&mut answer.text);
+        self.setting.shared.output_rule(None).clean(&mut answer.text);
         answer.picks.iter_mut().for_each(|pick| _ = FieldSecrets.clean_json(pick));
         let gap = if self.recorder.voice.has_spoken { "\n\n" } else { "" };
         self.recorder.voice.say(&format!("{gap}{}", answer.text));
@@ -207,9 +281,9 @@ impl Run<'_> {
             text,
             picks,
             tier: self.tier,
-            cost_usd: self.purse.spent(),
-            cost_is_estimate: self.cost_is_estimate,
-            thread_id: self.task.thread_id().into(),
+            cost_usd: self.setting.purse.spent(),
+            cost_is_estimate: self.setting.purse.is_estimate(),
+            thread_id: self.setting.task.thread_id().into(),
         }
     }
 }

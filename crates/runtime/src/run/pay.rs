@@ -32,7 +32,7 @@ impl<'a> Run<'a> {
         if !self.is_metered(model).await? {
             return Ok(());
         }
-        let standing = self.purse.standing();
+        let standing = self.setting.purse.standing();
         self.lower_tier(standing.tier());
         if self.tier == Tier::Fallback { Err(Halt::Unpaid(standing.nearer_cap())) } else { Ok(()) }
     }
@@ -40,8 +40,9 @@ impl<'a> Run<'a> {
     pub(super) fn lower_tier(&mut self, tier: Tier) {
         if tier > self.tier {
             self.tier = tier;
-            *self.shared.counters.lock().tier_changes.entry(tier).or_default() += 1;
-            self.recorder.stage(Record::TierChanged { tier, remaining_usd: self.purse.standing().remaining() });
+            *self.setting.shared.counters.lock().tier_changes.entry(tier).or_default() +=
+                u64::from(!self.recorder.is_for_subtask());
+            self.recorder.stage(Record::TierChanged { tier, remaining_usd: self.setting.purse.standing().remaining() });
         }
     }
 
@@ -50,7 +51,8 @@ impl<'a> Run<'a> {
         let lite = self.model.as_ref().and_then(|model| model.lite.clone());
         if let Some(lite) = lite.filter(|_| self.tier >= Tier::Lite) {
             let records = self.recorder.records().await?;
-            self.recorder.context = Context::new(Some(&lite), &self.shared.system, self.shared.toolbox.specs());
+            self.recorder.context =
+                Context::new(Some(&lite), &self.setting.shared.system, self.setting.shared.toolbox.specs());
             self.recorder.context.load(&records);
             (self.window, self.model, self.charges) = (lite.window(), Some(lite), None);
         }
@@ -64,7 +66,7 @@ impl<'a> Run<'a> {
         }
         let (turn, start) =
             (self.recorder.turn, self.recorder.query.trim().chars().take(QUOTED_CHARS).collect::<String>());
-        let costly = self.shared.toolbox.costly_names().join(", ");
+        let costly = self.setting.shared.toolbox.costly_names().join(", ");
         let costly = if costly.is_empty() { costly } else { format!(" These tools will be refused: {costly}.") };
         let text = format!(
             "The budget for turn {turn}, the request that begins {start:?}, is nearly spent. Wrap up now, and answer \
@@ -88,7 +90,7 @@ impl<'a> Run<'a> {
             self.recorder.commit().await?;
             let payment = self.reserve(model, aside, insists).await?;
             // Others may have spent while it waited, and it is in reserving that we learn of other processes.
-            if payment.hold.is_none() || self.purse.standing().tier() <= self.tier {
+            if payment.hold.is_none() || self.setting.purse.standing().tier() <= self.tier {
                 return Ok(payment);
             }
         }
@@ -105,8 +107,11 @@ impl<'a> Run<'a> {
         // Some servers refuse a limit that would not fit in the window.
         let room = (model.window() as u64).saturating_sub(input_estimate + input_estimate / 8).max(LEAST_ROOM);
         let most_output = model.most_output_tokens().min(room);
-        let reserved =
-            self.stop.run_until_cancelled(self.purse.reserve(Want { quote, most_tokens: most_output, insists })).await;
+        let reserved = self
+            .setting
+            .stop
+            .run_until_cancelled(self.setting.purse.reserve(Want { quote, most_tokens: most_output, insists }))
+            .await;
         let hold = reserved.ok_or_else(stopped)??.map_err(Halt::Unpaid)?;
         Ok(Payment { is_rationed: hold.output_tokens < most_output, hold: Some(hold), ..payment })
     }
@@ -133,13 +138,15 @@ impl<'a> Run<'a> {
             Some(hold) => hold.settle(cost_usd),
             None if cost_usd.is_zero() => {}
             None => {
-                self.purse.spend(cost_usd);
+                self.setting.purse.spend(cost_usd);
                 self.charges = Some(true);
-                drop(self.shared.journal.note_charging(model.identity()));
+                drop(self.setting.shared.journal.note_charging(model.identity()));
             }
         }
         let is_guess = source == CostSource::Default || (!draft.is_counted && source != CostSource::Provider);
-        self.cost_is_estimate |= is_guess && !cost_usd.is_zero();
+        if is_guess && !cost_usd.is_zero() {
+            self.setting.purse.note_estimate();
+        }
         Step {
             usage: Some(usage),
             cost_usd,
@@ -151,7 +158,7 @@ impl<'a> Run<'a> {
 
     /// Whether the day had too little left for this task to begin with.
     pub(super) fn found_day_spent(&self, cap: Cap) -> bool {
-        cap == Cap::Day && self.purse.spent().is_zero()
+        cap == Cap::Day && self.setting.purse.spent().is_zero()
     }
 
     /// A free model is under no budget, so it still works when the day's money has gone. But a proxy on this computer
@@ -161,7 +168,7 @@ impl<'a> Run<'a> {
             return Ok(true);
         }
         if self.charges.is_none() {
-            self.charges = Some(self.shared.journal.has_charged(&model.identity()).await?);
+            self.charges = Some(self.setting.shared.journal.has_charged(&model.identity()).await?);
         }
         Ok(self.charges == Some(true))
     }

@@ -2,18 +2,21 @@ use std::sync::Arc;
 
 use errand_guard::{Find, Secrets};
 use errand_net::{Error, ErrorCode, Result, backoff};
+use tokio::sync::mpsc;
 
+use super::branch::{Branch, Relayed, Trunk};
+use super::voice::Voice;
 use crate::admission::Place;
-use crate::context::{Context, repairs};
-use crate::event::notify;
+use crate::context::{CallIds, Context, repairs};
 use crate::journal::{Durability, Heading, Record, Row, title_of};
 use crate::runtime::Shared;
-use crate::{Event, EventKind, Guard, Task, TaskResult};
+use crate::{EventKind, Guard, Task, TaskResult};
 
 /// A task's pen. Each record goes to the journal, the model's context and the host, and the host hears of it only
 /// once it is stored.
 pub(crate) struct Recorder {
     pub context: Context,
+    pub call_ids: CallIds,
     pub voice: Voice,
     /// The task's question, with secrets removed. Nothing else of it is stored or shown.
     pub query: String,
@@ -25,25 +28,18 @@ pub(crate) struct Recorder {
     staged: Vec<Row>,
     /// Whether the task's question is in the journal.
     is_on_record: bool,
-}
-
-/// Numbers the task's events and sends them out, in order.
-pub(crate) struct Voice {
-    shared: Arc<Shared>,
-    task: Arc<Task>,
-    seq: u64,
-    /// Waiting for a commit.
-    held: Vec<Event>,
-    pub has_spoken: bool,
+    /// For a sub-task, in the journal's place.
+    branch: Option<Branch>,
 }
 
 impl Recorder {
     pub fn new(shared: Arc<Shared>, task: Arc<Task>) -> Self {
         let mut query = task.query.clone();
         Secrets.clean(&mut query);
-        let voice = Voice { shared, task, seq: 0, held: Vec::new(), has_spoken: false };
+        let voice = Voice::new(shared, task);
         Self {
             context: Context::default(),
+            call_ids: CallIds::default(),
             voice,
             query,
             turn: 0,
@@ -51,7 +47,36 @@ impl Recorder {
             position: 0,
             staged: Vec::new(),
             is_on_record: false,
+            branch: None,
         }
+    }
+
+    pub fn for_subtask(trunk: &Trunk, parent_call_id: &str, query: String) -> Self {
+        let mut recorder = Self::new(trunk.shared.clone(), trunk.task.clone());
+        recorder.voice.is_muted = true;
+        let (call_ids, branch) = (trunk.call_ids.clone(), Some(Branch::new(trunk, parent_call_id)));
+        Self { query, turn: trunk.turn, call_ids, branch, ..recorder }
+    }
+
+    pub fn is_for_subtask(&self) -> bool {
+        self.branch.is_some()
+    }
+
+    /// Whatever the receiver gives goes to [`Self::store_relayed`].
+    pub fn trunk(&self) -> (Trunk, mpsc::UnboundedReceiver<Relayed>) {
+        let (Voice { shared, task, .. }, (relay, relayed)) = (&self.voice, mpsc::unbounded_channel());
+        let call_ids = self.call_ids.clone();
+        (Trunk { shared: shared.clone(), task: task.clone(), turn: self.turn, call_ids, relay }, relayed)
+    }
+
+    pub async fn store_relayed(&mut self, Relayed { records, stored }: Relayed) -> Result<()> {
+        records.into_iter().for_each(|record| self.stage(record));
+        self.commit().await.map(|()| _ = stored.send(()))
+    }
+
+    pub fn begin_subtask(&mut self) {
+        self.context.load(&[]);
+        self.stage(Record::Asked { query: self.query.clone(), owner: None });
     }
 
     /// Reads the thread, and closes whatever a crash left open.
@@ -84,6 +109,7 @@ impl Recorder {
     pub async fn begin(&mut self) -> Result<Vec<Record>> {
         let records = std::mem::take(&mut self.found);
         self.context.load(&records);
+        self.call_ids.learn(&records);
         self.turn = 1 + records.iter().filter(|record| matches!(record, Record::Asked { .. })).count();
         let owner = Some(self.voice.shared.journal.owner.id.clone());
         self.put_on_record(Record::Asked { query: self.query.clone(), owner }).await?;
@@ -100,15 +126,22 @@ impl Recorder {
         Ok(())
     }
 
-    /// The whole thread, as the journal has it.
+    /// The whole thread, as the journal has it, or the whole sub-task.
     pub async fn records(&mut self) -> Result<Vec<Record>> {
         self.commit().await?;
-        self.voice.shared.journal.records(&self.voice.task.thread).await
+        match &self.branch {
+            Some(branch) => Ok(branch.records.clone()),
+            None => self.voice.shared.journal.records(&self.voice.task.thread).await,
+        }
     }
 
     pub fn stage(&mut self, record: Record) {
         self.context.push(&record);
-        let (seq, at) = self.voice.hold(record.event().map(|kind| self.voice.shared.shown(kind)));
+        if let Some(branch) = &mut self.branch {
+            return branch.records.push(record);
+        }
+        let kind = record.event().map(|kind| self.voice.shared.shown(kind));
+        let (seq, at) = self.voice.hold(kind, record.parent_call_id());
         let heading = match &record {
             Record::Asked { query, .. } => Some(Heading { title: title_of(query), turns: self.turn }),
             Record::Queued { query, .. } => Some(Heading { title: title_of(query), turns: 0 }),
@@ -130,6 +163,9 @@ impl Recorder {
     }
 
     pub async fn commit_with(&mut self, durability: Durability) -> Result<()> {
+        if let Some(branch) = &mut self.branch {
+            return branch.commit().await;
+        }
         self.store(durability).await?;
         self.voice.release();
         Ok(())
@@ -138,7 +174,7 @@ impl Recorder {
     /// Stores the ending and emits `done`, after telling `before_done` whether there is an answer. An answer that could not be stored is a failure.
     pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce(bool)) -> Result<TaskResult> {
         if !self.is_on_record {
-            self.voice.hold(Some(EventKind::Started { query: self.query.clone() }));
+            self.voice.hold(Some(EventKind::Started { query: self.query.clone() }), None);
         }
         self.stage(outcome.clone().map_or_else(Record::Failed, Record::Answered));
         // With no question on record there is nothing to end, and the thread may not even have been read.
@@ -184,42 +220,5 @@ impl Recorder {
             Err(_) => self.voice.held.clear(),
         }
         stored
-    }
-}
-
-impl Voice {
-    pub fn say(&mut self, text: &str) {
-        if !text.is_empty() {
-            self.has_spoken = true;
-            self.stream(EventKind::Text { delta: text.into() });
-        }
-    }
-
-    pub fn tell_place(&mut self, place: Place) {
-        self.stream(EventKind::queue_status(place, None));
-    }
-
-    /// What is streamed is not stored, so it waits only for the events before it.
-    fn stream(&mut self, kind: EventKind) {
-        let is_first_in_line = self.held.is_empty();
-        self.hold(Some(kind));
-        if is_first_in_line {
-            self.release();
-        }
-    }
-
-    /// Takes the next number and the time, whether or not there is an event to carry them.
-    fn hold(&mut self, kind: Option<EventKind>) -> (u64, i64) {
-        self.seq += 1;
-        let at = jiff::Timestamp::now().as_millisecond();
-        self.held.extend(kind.map(|kind| Event::new(&self.task.thread, self.seq, at, kind)));
-        (self.seq, at)
-    }
-
-    fn release(&mut self) {
-        for event in self.held.drain(..) {
-            self.shared.observers.lock().retain_mut(|observer| notify(observer, &event));
-            self.task.emit(event);
-        }
     }
 }

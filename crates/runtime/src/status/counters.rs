@@ -28,6 +28,8 @@ pub enum Guard {
     AllowList,
     Arguments,
     Tier,
+    /// A toolkit's limit on calls of one kind.
+    Quota,
     Breaker,
     /// The host's `beforeTool`.
     Host,

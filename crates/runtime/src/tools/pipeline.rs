@@ -1,37 +1,33 @@
 //! One step's calls. The order of the guards is the order of this code:
 //!
-//! allow-list → arguments → tier → breaker → approval → journal → cancelled? → run (deadline, panic) → filter
+//! allow-list → arguments → tier and quotas → breaker → approval → journal → cancelled? → run (deadline, panic) → filter
 //! → remove secrets → cut and spill → journal → our reminders
 
 use std::sync::Arc;
 
 use errand_guard::{FieldSecrets, Find, InstructionFilter, REDACTED, Secrets};
-use errand_model::Call;
+use errand_model::{Call, Model};
 use errand_net::{Error, ErrorCode, Permit, Result};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesOrdered;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
 
 use super::toolbox::{Body, Callable, parse_arguments};
-use super::{Dispatch, Effect, Invocation, Output, Repeats, Scope};
+use super::{Dispatch, Effect, Invocation, Output, Repeats};
 use crate::context::Context;
 use crate::journal::{Durability, Record};
-use crate::run::{Deadline, Recorder, catch_panic, elapsed_ms};
-use crate::runtime::Shared;
-use crate::{Guard, Task, Tier, Turn};
+use crate::run::{Brood, Recorder, Setting, catch_panic, elapsed_ms};
+use crate::{Guard, Need, Tier, Turn};
 
 /// A longer result is cleaned on another thread, since one thread may be running every task.
 const IN_PLACE_BYTES: usize = 256 << 10;
 
 pub(crate) struct Pipeline<'a> {
-    pub shared: &'a Shared,
+    pub setting: Setting<'a>,
     pub turn: Option<&'a Arc<dyn Turn>>,
-    pub task: &'a Task,
-    pub stop: &'a CancellationToken,
-    pub scope: &'a Scope,
-    pub deadline: &'a Deadline,
+    pub model: Option<&'a Arc<Model>>,
+    pub is_in_subtask: bool,
     /// The tier in which the model asked for these calls.
     pub tier: Tier,
 }
@@ -41,6 +37,7 @@ struct Prepared<'a> {
     call: Call,
     args: Value,
     verdict: Result<(&'a Callable, Permit<'a>)>,
+    need: Need,
 }
 
 struct Settled {
@@ -53,7 +50,7 @@ impl<'a> Pipeline<'a> {
     /// Gives every call exactly one result, in the model's order, and returns the first call's error if there was
     /// one. It fails itself only if the journal does.
     pub async fn run(&self, calls: Vec<Call>, recorder: &mut Recorder, repeats: &mut Repeats) -> Result<Option<Error>> {
-        let (mut failure, mut reminder) = (None, None);
+        let (mut failure, mut repeat, mut reminders) = (None, None, Vec::new());
         // As it was when the model chose these calls.
         let has_read_outside = recorder.context.has_read_outside;
         let mut calls = calls.into_iter().peekable();
@@ -63,18 +60,23 @@ impl<'a> Pipeline<'a> {
             let mut batch: Vec<_> =
                 [first].into_iter().chain(reads).map(|call| self.prepare(call, &recorder.context)).collect();
 
-            for Prepared { call, args, verdict } in &mut batch {
+            for Prepared { call, args, verdict, need } in &mut batch {
                 let Ok((tool, _)) = verdict else { continue };
                 let mut approval = self.ask_host(tool, call, args).await;
                 if approval.is_ok() && writes && has_read_outside && !tool.is_unattended {
                     approval = self.ask_person(call, args, recorder).await?;
                 }
-                if let Err(refusal) = approval {
-                    *verdict = Err(refusal);
+                match (approval, &*need, self.turn) {
+                    (Err(refusal), ..) => *verdict = Err(refusal),
+                    (_, Need::Reminder(text), _) => reminders.push(text.clone()),
+                    (_, Need::Answer { question, options }, Some(turn)) => {
+                        turn.hear(self.ask_user(call, question, options, recorder).await?);
+                    }
+                    _ => {}
                 }
             }
             for Prepared { call, args, .. } in &batch {
-                reminder = repeats.note(&call.name, args).or(reminder);
+                repeat = repeats.note(&call.name, args).or(repeat);
                 recorder.stage(Record::Called {
                     call_id: call.id.clone(),
                     name: call.name.clone(),
@@ -84,24 +86,47 @@ impl<'a> Pipeline<'a> {
             // Not even a power cut may make us forget a write, or the model could be led to repeat it.
             recorder.commit_with(if writes { Durability::OnDisk } else { Durability::Committed }).await?;
 
-            let mut running: FuturesOrdered<_> = batch.into_iter().map(|prepared| self.settle(prepared)).collect();
-            while let Some((call_id, Settled { returned, error, guards })) = running.next().await {
-                failure = failure.or(error);
-                guards.into_iter().for_each(|guard| recorder.note_guard(guard, Some(&call_id)));
-                recorder.stage(returned);
-                recorder.commit().await?;
-            }
+            failure = failure.or(self.settle_all(batch, recorder).await?);
         }
-        if let Some(text) = reminder {
+        if repeat.is_some() {
             recorder.note_guard(Guard::Repeats, None);
-            recorder.stage(Record::Reminded { text });
+        }
+        // As one message, since some chat templates insist that the roles take turns.
+        reminders.extend(repeat);
+        if !reminders.is_empty() {
+            recorder.stage(Record::Reminded { text: reminders.join(" ") });
             recorder.commit().await?;
         }
         Ok(failure)
     }
 
+    /// Runs the calls side by side, and records their results in order. Returns the first error among them.
+    async fn settle_all(&self, batch: Vec<Prepared<'a>>, recorder: &mut Recorder) -> Result<Option<Error>> {
+        let forks = self.model.filter(|_| batch.iter().any(|it| matches!(it.need, Need::Subtasks(_))));
+        let with_brood = |model: &Arc<Model>| {
+            let (trunk, relayed) = recorder.trunk();
+            (Brood::new(self.setting, model.clone(), self.tier, trunk), relayed)
+        };
+        let (brood, mut relayed) = forks.map(with_brood).unzip();
+        let mut running: FuturesOrdered<_> = batch.into_iter().map(|it| self.settle(it, brood.as_ref())).collect();
+        let mut failure = None;
+        loop {
+            tokio::select! {
+                biased;
+                Some(records) = async { relayed.as_mut()?.recv().await } => recorder.store_relayed(records).await?,
+                settled = running.next() => {
+                    let Some((call_id, Settled { returned, error, guards })) = settled else { return Ok(failure) };
+                    failure = failure.or(error);
+                    guards.into_iter().for_each(|guard| recorder.note_guard(guard, Some(&call_id)));
+                    recorder.stage(returned);
+                    recorder.commit().await?;
+                }
+            }
+        }
+    }
+
     fn writes(&self, call: &Call) -> bool {
-        self.shared.toolbox.allow(&call.name).is_ok_and(|tool| tool.effect == Effect::Write)
+        self.setting.shared.toolbox.allow(&call.name).is_ok_and(|tool| tool.effect == Effect::Write)
     }
 
     /// The gates before the journal.
@@ -109,14 +134,18 @@ impl<'a> Pipeline<'a> {
         let mut parsed = parse_arguments(&call.arguments);
         // Escapes may have hidden a secret from the check of the arguments' text.
         parsed.iter_mut().filter(|_| call.arguments.contains("\\u")).for_each(|args| _ = Secrets.clean_json(args));
-        let allowed = self.shared.toolbox.allow(&call.name).inspect_err(|_| {
+        let allowed = self.setting.shared.toolbox.allow(&call.name).inspect_err(|_| {
             tracing::warn!(
-                thread = self.task.thread_id(),
+                thread = self.setting.task.thread_id(),
                 tool = format!("{:.64}", call.name),
                 "refused an unknown tool"
             );
         });
+        let mut need = Need::Nothing;
         let verdict = allowed.and_then(|tool| {
+            if self.is_in_subtask && tool.effect == Effect::Write {
+                return Err(Error::new(ErrorCode::ToolRefused, "A sub-task may only read. This call did not run."));
+            }
             let args = parsed.as_mut().map_err(|error| error.clone())?;
             tool.validate(args)?;
             // The id becomes a file's name, so it must be one that we gave to this very thread.
@@ -128,22 +157,35 @@ impl<'a> Pipeline<'a> {
                 let message = format!("The arguments hold a secret, or {REDACTED} in its place. Leave that part out.");
                 return Err(Error::new(ErrorCode::InvalidArguments, message));
             }
-            if tool.is_costly && self.tier == Tier::Minimal {
+            if tool.is_costly && self.tier == Tier::Minimal && self.model.is_some() {
                 let message = "The budget is nearly spent, so this tool was not run. Finish with what you have.";
                 return Err(Error::new(ErrorCode::ToolTooCostly, message));
             }
+            if let (Body::Toolkit, Some(turn)) = (&tool.body, self.turn) {
+                need = turn.clone().admit(&call.name, args)?;
+            }
+            if self.is_in_subtask && matches!(need, Need::Answer { .. } | Need::Subtasks(_)) {
+                return Err(Error::new(ErrorCode::ToolRefused, "A sub-task can neither ask the user nor fork."));
+            }
             Ok((tool, tool.breaker.admit(Instant::now().into_std())?))
         });
-        Prepared { args: parsed.unwrap_or_else(|_| call.arguments.as_str().into()), call, verdict }
+        Prepared { args: parsed.unwrap_or_else(|_| call.arguments.as_str().into()), call, verdict, need }
     }
 
     /// Runs the call if it passed the gates, and makes what came of it fit for the model to read.
-    async fn settle(&self, Prepared { call, args, verdict }: Prepared<'a>) -> (String, Settled) {
+    async fn settle(
+        &self,
+        Prepared { call, args, verdict, need }: Prepared<'a>,
+        brood: Option<&Brood<'a>>,
+    ) -> (String, Settled) {
         let (started, ran) = (Instant::now(), verdict.as_ref().ok().map(|(tool, _)| *tool));
         let outcome = async {
             let (tool, permit) = verdict?;
-            let outcome = self.execute(tool, &call, args).await;
-            if !self.stop.is_cancelled() {
+            let outcome = match (need, brood) {
+                (Need::Subtasks(subtasks), Some(brood)) => brood.fork(&call.id, subtasks).await,
+                _ => self.execute(tool, &call, args).await,
+            };
+            if !self.setting.stop.is_cancelled() {
                 permit.settle(&outcome, Instant::now().into_std());
             }
             outcome
@@ -153,7 +195,7 @@ impl<'a> Pipeline<'a> {
             Err(error) => (Record::error_text(&error).into(), Some(error)),
         };
         let (ms, code) = (elapsed_ms(started), error.as_ref().map(|error| error.code));
-        tracing::debug!(thread = self.task.thread_id(), tool = call.name, ?code, ms, "a call returned");
+        tracing::debug!(thread = self.setting.task.thread_id(), tool = call.name, ?code, ms, "a call returned");
 
         // A refusal or a timeout is in our own words. Even a trusted tool's error may quote a stranger.
         let is_ours = matches!(
@@ -161,30 +203,31 @@ impl<'a> Pipeline<'a> {
             Some(ErrorCode::ToolTimeout | ErrorCode::ToolAborted | ErrorCode::ToolAbortedBeforeDispatch)
         );
         let trusted = is_ours || ran.is_none_or(|tool| tool.is_trusted && code.is_none());
-        let is_filtered = self.shared.filters_instructions && !trusted;
+        let is_filtered = self.setting.shared.filters_instructions && !trusted;
         let (text, mut guards) = cleaned(text, is_filtered).await;
         guards.extend(code.and_then(guard_behind));
         memo.iter_mut().for_each(|memo| _ = FieldSecrets.clean_json(memo));
-        let (text, spill) = self.shared.spills.cut(text).await;
+        let (text, spill) = self.setting.shared.spills.cut(text).await;
         let returned = Record::Returned { call_id: call.id.clone(), text, code, ms, memo, spill, trusted };
         (call.id, Settled { returned, error, guards })
     }
 
     async fn execute(&self, tool: &Callable, call: &Call, args: Value) -> Result<Output> {
-        if self.stop.is_cancelled() {
+        if self.setting.stop.is_cancelled() {
             return Err(never_ran());
         }
-        let dispatch = Arc::new(Dispatch::new(self.stop.clone()));
+        let dispatch = Arc::new(Dispatch::new(self.setting.stop.clone()));
         let body = catch_panic(ErrorCode::ToolFailed, async {
             match (&tool.body, self.turn) {
                 (Body::Host(execute), _) => {
-                    let (call_id, thread, scope) = (call.id.clone(), self.task.thread.clone(), self.scope.clone());
+                    let (call_id, thread, scope) =
+                        (call.id.clone(), self.setting.task.thread.clone(), self.setting.scope.clone());
                     execute(Invocation { args, call_id, thread, scope, dispatch: dispatch.clone() }).await
                 }
                 (Body::Pager, _) => {
                     let (id, offset) =
                         (args["id"].as_str().unwrap_or_default(), args["offset"].as_f64().unwrap_or(0.0));
-                    self.shared.spills.page(id.into(), offset as u64).await.map(Into::into)
+                    self.setting.shared.spills.page(id.into(), offset as u64).await.map(Into::into)
                 }
                 (Body::Toolkit, Some(turn)) => turn.clone().call(&call.name, args).await,
                 (Body::Toolkit, None) => unreachable!("a toolkit's tools come with its turn"),
@@ -199,7 +242,7 @@ impl<'a> Pipeline<'a> {
             // over a deadline.
             biased;
             outcome = body => outcome,
-            () = self.stop.cancelled() => {
+            () = self.setting.stop.cancelled() => {
                 Err(if dispatch.withdraw() { never_ran() } else { given_up(ErrorCode::ToolAborted, "The task stopped.") })
             }
             () = sleep(tool.timeout) => {
@@ -232,6 +275,7 @@ fn guard_behind(code: ErrorCode) -> Option<Guard> {
         ErrorCode::UnknownTool => Guard::AllowList,
         ErrorCode::InvalidArguments => Guard::Arguments,
         ErrorCode::ToolTooCostly => Guard::Tier,
+        ErrorCode::ToolQuotaSpent => Guard::Quota,
         ErrorCode::ToolRefused => Guard::Host,
         ErrorCode::ApprovalRequired | ErrorCode::ApprovalDenied => Guard::Approval,
         ErrorCode::CircuitOpen => Guard::Breaker,

@@ -1,27 +1,16 @@
 //! What an answer says of totals. One with an unknown part is never called cheaper, or within budget, without a word.
 
-use errand_guard::{Find, InstructionFilter};
-use errand_market::text::fold;
 use errand_market::{Cost, Language, LineKind, Offer, Order, Stock, TotalIs, UnitPrice};
 
-use super::{list, say};
+use super::{list, name_of, say};
 use crate::findings::{Findings, Searched};
-use crate::question::Question;
+use crate::picker;
 use crate::registry::Registered;
+use crate::turn::ShopTurn;
 
 /// It is called the cheapest only if a search by price found nothing lower.
 pub(super) fn lead(offer: &Offer, searched: Option<&Searched>, findings: &Findings, language: Language) -> String {
-    // The model reads this sentence in later turns.
-    let title = offer
-        .condition
-        .as_ref()
-        .filter(|it| !fold(&offer.title).contains(&fold(it)))
-        .map_or(offer.title.clone(), |it| format!("{} ({it})", offer.title));
-    let [title, seller] = [&title, &offer.seller].map(|name| {
-        let mut name = name.clone();
-        InstructionFilter.clean(&mut name);
-        name
-    });
+    let [title, seller] = name_of(offer);
     let (pricing, cost) = (&findings.pricing, findings.pricing.cost(offer));
     let Some((price, total)) = offer.price.zip(cost.total).filter(|_| offer.is_buyable()) else {
         return match offer.stock {
@@ -101,12 +90,12 @@ pub(super) fn lead(offer: &Offer, searched: Option<&Searched>, findings: &Findin
 
 /// The first pick's total, and how far the picks' totals can be relied on.
 pub(super) fn totals(
+    turn: &ShopTurn,
+    findings: &Findings,
     chosen: &[Registered],
     searched: Option<&Searched>,
-    findings: &Findings,
-    question: &Question,
 ) -> Vec<String> {
-    let language = question.language;
+    let language = turn.question().language;
     let costs: Vec<_> = chosen
         .iter()
         .filter(|it| it.offer.is_buyable())
@@ -139,34 +128,14 @@ pub(super) fn totals(
             "其他報價最終可能更便宜。"
         ));
     }
-    let budget = searched.map_or(question.limits.budget, |it| it.found.filter.budget);
-    match budget.max {
-        Some(max) if budget.unit.fits(total.currency) && total.amount > max => {
-            sentences.push(say!(language, "That is over your budget.", "这超出了预算。", "這超出了預算。"));
-        }
-        Some(max)
-            if costs
-                .iter()
-                .filter_map(|(_, cost)| cost.total)
-                .any(|it| budget.unit.fits(it.currency) && it.amount > max) =>
-        {
-            sentences.push(say!(
-                language,
-                "Not all of these are within your budget.",
-                "其中有的超出了预算。",
-                "其中有的超出了預算。"
-            ));
-        }
-        _ => {}
-    }
-    match budget.max {
-        Some(max) if total.amount <= max && costs.iter().any(is_open) => sentences.push(say!(
+    let has_ceiling = |it: &Registered| picker::limits_of(turn, findings, it).budget.max.is_some();
+    if chosen.iter().any(has_ceiling) && costs.iter().any(is_open) {
+        sentences.push(say!(
             language,
             "A total that reads “at least” may end up over your budget.",
             "标明“至少”的总价最终可能超出预算。",
             "標明「至少」的總價最終可能超出預算。"
-        )),
-        _ => {}
+        ));
     }
     let to = findings.pricing.ship_to.as_ref().filter(|_| first.lines.len() > 1);
     sentences.extend(to.map(|to| {

@@ -1,17 +1,23 @@
 //! Writes the answer, in the question's language, from what the tools found.
 
+mod caveats;
 mod cost;
+mod limits;
+mod memory;
 mod pick;
 
-use errand_guard::Find;
-use errand_market::{Budget, Found, Language, LeftOut, Money, Search, SourceFailure, Unit};
-use errand_net::ErrorCode;
+pub(crate) use caveats::{failures, search_notes};
+use errand_guard::{Find, InstructionFilter};
+use errand_market::text::fold;
+use errand_market::{Filter, Language, Offer, Search};
 use errand_runtime::{Answer, FallbackReason, Mode};
+pub(crate) use limits::why;
+pub(crate) use memory::on_preferences;
 pub use pick::Pick;
-use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use crate::findings::{Findings, Searched};
+use crate::picker;
 use crate::prose::Prose;
 use crate::question::{MAX_CHARS, Question};
 use crate::registry::Registered;
@@ -30,14 +36,14 @@ macro_rules! say {
 use say;
 
 fn picks(turn: &ShopTurn, findings: &Findings, chosen: &[Registered]) -> Vec<Value> {
-    chosen.iter().map(|it| json!(Pick::new(&it.offer, findings, turn.question.language))).collect()
+    chosen.iter().map(|it| json!(Pick::new(&it.offer, findings, turn.question().language))).collect()
 }
 
 pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered]) -> Answer {
-    let language = turn.question.language;
+    let language = turn.question().language;
     let searched = match chosen.first() {
         Some(first) => findings.search_of(&first.offer.product),
-        None => most_telling(findings, &turn.question),
+        None => most_telling(findings, turn.question()),
     };
     // These sentences quote what was searched for, which a model chose.
     let vetted = |mut sentence: String| {
@@ -48,12 +54,12 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
     };
     let mut sentences = Vec::from_iter(match chosen.first() {
         Some(first) => Some(cost::lead(&first.offer, searched, findings, language)),
-        None if searched.is_none() && findings.pages.iter().any(Result::is_ok) => {
+        None if !findings.dropped.is_empty() || (searched.is_none() && findings.pages.iter().any(Result::is_ok)) => {
             Some(say!(language, "Nothing found that fits.", "没有找到合适的商品。", "沒有找到合適的貨品。"))
         }
         None => searched.map(|searched| vetted(nothing_found(searched, findings, language))),
     });
-    sentences.extend(cost::totals(chosen, searched, findings, &turn.question));
+    sentences.extend(cost::totals(turn, findings, chosen, searched));
     sentences.extend(findings.priced_out.iter().min_by_key(|total| total.amount).map(|total| {
         say!(
             language,
@@ -62,51 +68,92 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
             "加上運費後超出預算的報價已略過，最接近的合計 {total}。"
         )
     }));
-    if let Some(Searched { search, found, .. }) = searched {
-        let reading = turn.question.readings.iter().find(|reading| reading.search.query == search.query);
-        if let Some(words) = reading.and_then(|reading| reading.ignored.as_ref()).filter(|_| turn.mode != Mode::Model) {
-            sentences.push(say!(
-                language,
-                "I could not match “{words}”, and searched without it.",
-                "“{words}”无法匹配，搜索时已略过。",
-                "「{words}」無法配對，搜尋時已略過。"
-            ));
-        }
-        sentences.extend(limits(found, language, vetted));
-        if reading.is_some_and(|reading| reading.settles_for_silence) && !chosen.is_empty() && turn.mode != Mode::Model
-        {
-            sentences.push(say!(
-                language,
-                "These listings do not mention it, which is no promise that they are free of it.",
-                "这些商品只是没有提到它，不代表一定不含。",
-                "這些貨品只是沒有提到它，不代表一定不含。"
-            ));
-        }
-        sentences.extend(caveats(found, language).into_iter().map(vetted));
-        sentences.extend(shortfall(found, language));
+    sentences.extend(limits::dropped(&findings.dropped, !chosen.is_empty(), language));
+    sentences.extend(repriced(findings, chosen, language));
+    let reading =
+        searched.and_then(|it| turn.question().readings.iter().find(|own| own.search.query == it.search.query));
+    let reading = reading.filter(|_| !turn.is_led_by_model());
+    sentences.extend(reading.and_then(|reading| reading.ignored.as_ref()).map(|words| {
+        say!(
+            language,
+            "I could not match “{words}”, and searched without it.",
+            "“{words}”无法匹配，搜索时已略过。",
+            "「{words}」無法配對，搜尋時已略過。"
+        )
+    }));
+    let applied = applied_limits(turn, findings, chosen, searched);
+    for (query, filter) in &applied {
+        let limits = join(&limits::applied(filter, language, vetted), language);
+        sentences.extend(match query.filter(|_| applied.len() > 1).map(|query| vetted(query.into())) {
+            _ if limits.is_empty() => None,
+            Some(query) => {
+                Some(say!(language, "For “{query}”: {limits}", "“{query}”：{limits}", "「{query}」：{limits}"))
+            }
+            None => Some(limits),
+        });
     }
-    sentences.extend(turn.question.has_unit_budget.then(|| {
-        say!(
+    if reading.is_some_and(|reading| reading.settles_for_silence) && !chosen.is_empty() {
+        sentences.push(say!(
             language,
-            "I cannot apply a limit per unit, so these may exceed it. The lowest unit price is first.",
-            "无法按单价设限，结果可能超出；单价最低的排在最前。",
-            "無法按單價設限，結果可能超出；單價最低的排在最前。"
-        )
-    }));
-    let unfit = findings.unfit;
-    sentences.extend((unfit > 0).then(|| {
-        say!(
-            language,
-            "Offers left out for breaking your limits: {unfit}.",
-            "因不符合条件而略过的报价：{unfit} 个。",
-            "因不符合條件而略過的報價：{unfit} 個。"
-        )
-    }));
+            "These listings do not mention it, which is no promise that they are free of it.",
+            "这些商品只是没有提到它，不代表一定不含。",
+            "這些貨品只是沒有提到它，不代表一定不含。"
+        ));
+    }
+    sentences.extend(searched.iter().flat_map(|it| caveats::caveats(&it.found, language)).map(vetted));
+    // Each sub-task had a need of its own, and one that was not met must not pass in silence.
+    let is_unmet = |it: &&Searched| it.offers.is_empty() && searched.is_some_and(|told| !std::ptr::eq(told, *it));
+    for unmet in findings.searches.iter().filter(is_unmet).filter(|_| turn.progress.lock().has_forked) {
+        let ruled_out = limits::ruled_out(&unmet.found.left_out, language);
+        sentences.extend([nothing_found(unmet, findings, language)].into_iter().chain(ruled_out).map(vetted));
+    }
     Answer { text: with_footer(sentences, turn, findings, chosen), picks: picks(turn, findings, chosen) }
 }
 
+/// Each different set of limits among the picks, with the query that it was for.
+fn applied_limits<'a>(
+    turn: &ShopTurn,
+    findings: &'a Findings,
+    chosen: &[Registered],
+    searched: Option<&'a Searched>,
+) -> Vec<(Option<&'a str>, Filter)> {
+    if let Some(searched) = searched.filter(|it| chosen.is_empty() && it.is_current) {
+        return vec![(None, searched.found.filter.clone())];
+    }
+    let mut applied: Vec<(_, Filter)> = Vec::new();
+    for it in chosen.iter().chain(findings.dropped.first().filter(|_| chosen.is_empty()).map(|it| &it.offer)) {
+        let filter = picker::limits_of(turn, findings, it);
+        if applied.iter().all(|(_, known)| *known != filter) {
+            applied.push((findings.search_of(&it.offer.product).map(|it| it.search.query.as_str()), filter));
+        }
+    }
+    applied
+}
+
+fn repriced(findings: &Findings, chosen: &[Registered], language: Language) -> Option<String> {
+    let (then, now) = findings.repriced.iter().find(|(_, now)| chosen.iter().any(|it| it.offer.price == Some(*now)))?;
+    Some(say!(
+        language,
+        "A price has changed since I last looked, from {then} to {now}.",
+        "价格自上次查询后有变：由 {then} 变为 {now}。",
+        "價格自上次查詢後有變：由 {then} 變為 {now}。"
+    ))
+}
+
+/// Its title and seller. The model reads an answer in later turns, so they must hold no instruction.
+fn name_of(offer: &Offer) -> [String; 2] {
+    let condition = offer.condition.as_ref().filter(|it| !fold(&offer.title).contains(&fold(it)));
+    let title = condition.map_or(offer.title.clone(), |it| format!("{} ({it})", offer.title));
+    [title, offer.seller.clone()].map(|mut name| {
+        InstructionFilter.clean(&mut name);
+        name
+    })
+}
+
 pub(crate) fn fallback(turn: &ShopTurn, findings: &Findings, reason: FallbackReason) -> Answer {
-    let (language, shortlist) = (turn.question.language, &findings.shortlist()[..]);
+    let (language, mut shortlist) = (turn.question().language, findings.shortlist());
+    shortlist.retain(|it| picker::check(turn, findings, it).is_ok());
+    let shortlist = &shortlist[..];
     let cause = match reason {
         FallbackReason::Budget => say!(language, "The budget ran out.", "预算已用完。", "預算已用完。"),
         FallbackReason::StepLimit => {
@@ -144,7 +191,8 @@ pub(crate) fn unfounded(language: Language) -> Answer {
     .into()
 }
 
-pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question, mode: Mode) -> String {
+pub(crate) fn no_product_named(turn: &ShopTurn) -> String {
+    let Question { language, is_too_long, .. } = turn.question();
     let request = match is_too_long {
         true => say!(
             language,
@@ -159,7 +207,8 @@ pub(crate) fn no_product_named(Question { language, is_too_long, .. }: &Question
             "請告訴我要找甚麼貨品，例如「40元以下最便宜的水壺」。"
         ),
     };
-    format!("{request}\n\n{}", no_model(mode, *language).unwrap_or_default())
+    let request = on_preferences(turn.brief()).unwrap_or(request);
+    format!("{request}\n\n{}", no_model(turn.mode, *language).unwrap_or_default())
 }
 
 /// Of several searches with no pick, the one that got furthest, or else the one nearest to the user's words.
@@ -167,7 +216,7 @@ fn most_telling<'a>(findings: &'a Findings, question: &Question) -> Option<&'a S
     let latest = || findings.searches.iter().rev();
     let is_partial = |query: &str| question.readings.iter().any(|it| it.ignored.is_some() && it.search.query == query);
     latest()
-        .find(|it| !it.offers.is_empty() || it.found.left_out != LeftOut::default())
+        .find(|it| !it.offers.is_empty() || !it.found.left_out.is_empty())
         .or_else(|| latest().find(|it| !is_partial(&it.search.query)))
         .or(findings.searches.last())
 }
@@ -202,149 +251,17 @@ fn nothing_found(searched: &Searched, findings: &Findings, language: Language) -
     }
 }
 
-/// In our own words, since a source's could be anything.
-pub(crate) fn failures<'a>(failures: impl IntoIterator<Item = &'a SourceFailure>, language: Language) -> Vec<String> {
-    let sentence = |SourceFailure { source, error }: &SourceFailure| {
-        let cause = match error.code {
-            ErrorCode::Timeout => say!(language, "it took too long", "响应超时", "回應逾時"),
-            ErrorCode::Transport => say!(language, "it could not be reached", "无法连接", "無法連線"),
-            ErrorCode::RateLimit | ErrorCode::Quota => {
-                say!(language, "its limit on requests was reached", "已达到请求上限", "已達請求上限")
-            }
-            ErrorCode::Auth => {
-                say!(language, "access was refused, or a key is missing", "访问被拒绝或缺少密钥", "存取被拒或缺少金鑰")
-            }
-            ErrorCode::KeyringLocked | ErrorCode::KeyringUnavailable => {
-                say!(language, "its key could not be read", "无法读取密钥", "無法讀取金鑰")
-            }
-            ErrorCode::CircuitOpen => say!(language, "it keeps failing", "连续出错", "連續出錯"),
-            ErrorCode::AddressRefused => say!(language, "its address is not allowed", "地址不被允许", "地址不獲允許"),
-            ErrorCode::BadReply | ErrorCode::InvalidInput => {
-                say!(language, "its reply could not be used", "回应无法使用", "回應無法使用")
-            }
-            ErrorCode::BadRequest => say!(
-                language,
-                "it refused the request, or has no such page",
-                "请求被拒绝或页面不存在",
-                "請求被拒或頁面不存在"
-            ),
-            _ => say!(language, "it gave an error", "返回了错误", "傳回錯誤"),
-        };
+fn with_footer(mut sentences: Vec<String>, turn: &ShopTurn, findings: &Findings, shown: &[Registered]) -> String {
+    let language = turn.question().language;
+    sentences.extend(findings.assumed.as_ref().map(|(question, option)| {
         say!(
             language,
-            "I could not check {source}: {cause}.",
-            "未能查询 {source}：{cause}。",
-            "未能查詢 {source}：{cause}。"
+            "With no answer to “{question}”, I assumed “{option}”.",
+            "“{question}”未获回答，我假定是“{option}”。",
+            "「{question}」未獲回答，我假設是「{option}」。"
         )
-    };
-    failures.into_iter().map(sentence).collect()
-}
-
-/// The limits as they were applied, so that a misreading is plain to see.
-fn limits(Found { filter, .. }: &Found, language: Language, vetted: impl Fn(String) -> String) -> Vec<String> {
-    let Budget { min, max, unit } = filter.budget;
-    let money = |amount: Decimal| match unit {
-        Unit::Exactly(currency) => Money::new(amount, Some(currency)).to_string(),
-        open => format!("{open}{amount}"),
-    };
-    let budget = match (min.map(money), max.map(money)) {
-        (Some(min), Some(max)) => {
-            Some(say!(language, "Price: {min} to {max}.", "价格：{min} 至 {max}。", "價格：{min} 至 {max}。"))
-        }
-        (Some(min), None) => {
-            Some(say!(language, "Price: {min} or more.", "价格：{min} 或以上。", "價格：{min} 或以上。"))
-        }
-        (None, Some(max)) => Some(say!(language, "Price: up to {max}.", "价格：{max} 以内。", "價格：{max} 以內。")),
-        (None, None) => None,
-    };
-    let unwanted = Some(vetted(list(&filter.exclude, language))).filter(|words| !words.is_empty());
-    let unwanted = unwanted.map(|words| say!(language, "Left out: {words}.", "已排除：{words}。", "已排除：{words}。"));
-    let seller = Some(vetted(list(&filter.sellers, language))).filter(|sellers| !sellers.is_empty());
-    let seller = seller.map(|seller| say!(language, "Only at {seller}.", "只看 {seller}。", "只看 {seller}。"));
-    let new = filter.only_new.then(|| say!(language, "New only.", "只看全新。", "只看全新。"));
-    [budget, unwanted, seller, new].into_iter().flatten().collect()
-}
-
-/// How far the nearest offer is over the budget, when nothing fits.
-fn shortfall(found: &Found, language: Language) -> Option<String> {
-    let nearest = found.left_out.nearest.filter(|_| found.products.is_empty())?;
-    let over = nearest.amount - found.filter.budget.max.filter(|max| nearest.amount > *max)?;
-    let over = Money::new(over, nearest.currency);
-    Some(say!(language, "It is {over} over the limit.", "超出上限 {over}。", "超出上限 {over}。"))
-}
-
-/// Why a search shows less than it might, or may be wrong. The model reads these too.
-pub(crate) fn caveats(found: &Found, language: Language) -> Vec<String> {
-    let LeftOut { excluded, nearest, unpriced, currencies } = &found.left_out;
-    let (mut notes, is_empty) = (Vec::new(), found.products.is_empty());
-    if !found.unknown_words.is_empty() {
-        let words = list(&found.unknown_words, language);
-        notes.push(say!(language, "No listing has: {words}.", "没有商品提到：{words}。", "沒有貨品提到：{words}。"));
-    }
-    if found.only_mentions && !is_empty {
-        notes.push(say!(
-            language,
-            "These listings have your words, but may be another kind of thing.",
-            "这些商品含有你的关键词，但可能是别的种类。",
-            "這些貨品含有你的關鍵字，但可能是別的種類。"
-        ));
-    }
-    if found.only_suggested && !is_empty {
-        notes.push(say!(
-            language,
-            "No listing has all your words. These are the shops' own suggestions, and may be something else.",
-            "没有商品含有全部关键词。以下是商家的推荐，可能是别的商品。",
-            "沒有貨品含有全部關鍵字。以下是商戶的建議，可能是別的貨品。"
-        ));
-    }
-    if let Some(price) = nearest.filter(|_| is_empty) {
-        notes.push(say!(
-            language,
-            "The nearest price is {price}.",
-            "最接近的价格是 {price}。",
-            "最接近的價格是 {price}。"
-        ));
-    }
-    if is_empty && *excluded > 0 {
-        notes.push(say!(
-            language,
-            "Offers ruled out: {excluded}.",
-            "被排除的报价：{excluded} 个。",
-            "被排除的報價：{excluded} 個。"
-        ));
-    }
-    if is_empty && *unpriced > 0 {
-        notes.push(say!(
-            language,
-            "Offers with no price: {unpriced}.",
-            "未标价的报价：{unpriced} 个。",
-            "未有標價的報價：{unpriced} 個。"
-        ));
-    }
-    if !currencies.is_empty() {
-        let unknown = say!(language, "an unknown currency", "未知货币", "未知貨幣");
-        let codes: Vec<_> = currencies.iter().map(|it| it.map_or(unknown.clone(), |it| it.to_string())).collect();
-        let codes = list(&codes, language);
-        notes.push(say!(
-            language,
-            "I left out offers priced in {codes}, since I cannot convert them to the budget's currency.",
-            "以 {codes} 标价的报价无法换算成预算的货币，已略过。",
-            "以 {codes} 標價的報價無法換算成預算的貨幣，已略過。"
-        ));
-    }
-    if found.mixed_currencies {
-        notes.push(say!(
-            language,
-            "Prices are in several currencies, and are compared only within each.",
-            "报价涉及多种货币，只在同一货币内比较。",
-            "報價涉及多種貨幣，只在同一貨幣內比較。"
-        ));
-    }
-    notes
-}
-
-fn with_footer(mut sentences: Vec<String>, turn: &ShopTurn, findings: &Findings, shown: &[Registered]) -> String {
-    let language = turn.question.language;
+    }));
+    sentences.extend(memory::ranked_by(&findings.ranked_by, language).into_iter().chain(on_preferences(turn.brief())));
     sentences.extend(failures(
         findings.failures.iter().chain(findings.pages.iter().filter_map(|page| page.as_ref().err())),
         language,
@@ -359,9 +276,8 @@ fn with_footer(mut sentences: Vec<String>, turn: &ShopTurn, findings: &Findings,
         )
     });
     let footer = sample.into_iter().chain(no_model(turn.mode, language)).collect();
-    let gap = if language == Language::English { " " } else { "" };
     let paragraphs = [sentences, footer].into_iter().filter(|paragraph: &Vec<_>| !paragraph.is_empty());
-    paragraphs.map(|paragraph| paragraph.join(gap)).collect::<Vec<_>>().join("\n\n")
+    paragraphs.map(|paragraph| join(&paragraph, language)).collect::<Vec<_>>().join("\n\n")
 }
 
 fn no_model(mode: Mode, language: Language) -> Option<String> {
@@ -380,6 +296,10 @@ fn no_model(mode: Mode, language: Language) -> Option<String> {
             "今天的預算已用完，因此未使用模型：問題由規則解讀。"
         )),
     }
+}
+
+fn join(sentences: &[String], language: Language) -> String {
+    sentences.join(if language == Language::English { " " } else { "" })
 }
 
 fn list(items: &[String], language: Language) -> String {

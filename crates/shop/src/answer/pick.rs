@@ -5,6 +5,7 @@ use ts_rs::TS;
 
 use super::say;
 use crate::findings::Findings;
+use crate::registry::Link;
 
 /// An offer in an answer.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -45,9 +46,12 @@ fn reason(offer: &Offer, findings: &Findings, language: Language) -> String {
         return say!(language, "The seller lists no price.", "卖家未标价。", "賣家未有標價。");
     };
     let Some((lowest, rivals)) = rivals_of(offer, findings) else {
-        return match findings.pages.iter().flatten().any(|page| page.offer == *offer) {
-            true => say!(language, "From the page that you linked.", "来自你给的链接。", "來自你提供的連結。"),
-            false => say!(
+        return match findings.pages.iter().flatten().find(|page| page.offer == *offer).map(|page| page.link) {
+            Some(Link::Found) => {
+                say!(language, "From a page that a web search found.", "来自网页搜索结果。", "來自網頁搜尋結果。")
+            }
+            Some(_) => say!(language, "From the page that you linked.", "来自你给的链接。", "來自你提供的連結。"),
+            None => say!(
                 language,
                 "Found earlier in this conversation.",
                 "之前在这次对话中找到。",

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use errand_market::text::pattern;
-use errand_market::{Amount, Budget, Unit, amounts};
+use errand_market::{Amount, Budget, Currency, Unit, UnitCap, amounts};
 use regex::Regex;
 use rust_decimal::Decimal;
 
@@ -15,7 +15,7 @@ static AT_MOST_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
           |(?:don'?t|do not|won'?t|can'?t)(?: want to| wanna)? (?:spend|pay|go) (?:more than|over|above)
           |at most|up to|within|around|about|roughly|(?:max(?:imum)? )?budget(?: of| is|'s)?|max(?:imum)? (?:price|of)(?: of| is)?
           |maximum|capped at|(?:limit|cap|ceiling)(?: of| is| at)?
-          |(?:not|never|without|nothing|(?:do|does|wo|ca|should|would|must)n'?t)(?: [a-z]+){0,4} (?:exceed(?:ing)?|past|beyond|more than|over|above)|afford)|<=?|≤
+          |(?:not|never|without|nothing|(?:do|does|wo|ca|should|would|must)n'?t)(?: [a-z]+){0,4} (?:exceed(?:ing)?|past|beyond|more than|over|above)|afford)|(?:^|[,;:(.-] ?)max|<=?|≤
           |(?:预算|budget)(?:是|为|系|在|只有|得|就|大概|大约|最多|上限)*|(?:预算)?(?:不要|唔好|不能|不可以?|唔可以|[不唔]想|别|不|唔)(?:花|使|用)?(?:超过?|超出|多于|高于|高过|贵过|贵于|多过)
           |低于|少于|少过|低过|平过|不到|唔过|只?[能想]?[花使]|唔使|唔洗|(?:最多|至多|顶多|最高|最尽)(?:只?[能可]?以?[花出使用畀俾给])?|上限[是系为]?|封顶|控制在)[ :]*$",
     )
@@ -103,15 +103,34 @@ pub(super) fn read(sheet: &mut Sheet) -> (Budget, Vec<Decimal>) {
 }
 
 /// Takes out "under $10 per kg", which must not be read as a limit on the pack.
-pub(super) fn strike_per_unit(sheet: &mut Sheet) -> bool {
-    static PER_UNIT: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) fn strike_per_unit(sheet: &mut Sheet, currency: Option<Currency>) -> Option<UnitCap> {
+    static AFTER: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?:\b(?:under|below|less than|at most|up to|max) )?(?:[a-z]{0,2}[$£€¥] ?)?[0-9][0-9.]*(?: ?(?:dollars?|bucks|[元块蚊]))?(?: ?/ ?| per | a |每|一)(?:100 ?)?
-                (?:(?:k?g|kilo|m?l|lit(?:re|er)|lb|oz)\b|公斤|[斤升])(?: or less|以[内下])?
-              |每(?:100)?(?:公斤|[斤克升]|毫升)[^,.0-9]{0,4}[0-9][0-9.]* ?[元块蚊](?:以[内下])?",
+            r"^(?: ?/ ?| per | a |每|一)(100 ?)?((?:k?g|kilo|m?l|lit(?:re|er)|lb|oz)\b|公斤|[斤升克]|毫升)(?: or less|以[内下])?",
         )
     });
-    sheet.strike_all(&PER_UNIT)
+    static BEFORE: LazyLock<Regex> = LazyLock::new(|| pattern(r"每(100)?(公斤|[斤克升]|毫升)[^,.0-9]{0,4}$"));
+    let (cap, span) = amounts(&sheet.text).into_iter().find_map(|amount| {
+        let (before, after) = (&sheet.text[..amount.span.start], &sheet.text[amount.span.end..]);
+        let length = |cue: &Regex, text| cue.find(text).map_or(0, |cue| cue.len());
+        let (found, opening, closing) = match AFTER.captures(after) {
+            Some(found) => (found, length(&AT_MOST_BEFORE, before), length(&AFTER, after)),
+            None => (
+                BEFORE.captures(before).filter(|_| amount.unit.is_some())?,
+                length(&BEFORE, before),
+                length(&AT_MOST_AFTER, after),
+            ),
+        };
+        let measure = match &found[2] {
+            // Off the mainland, a catty is about 600 g.
+            "斤" if currency != Some(Currency::CNY) => "600g".into(),
+            unit => format!("{}{unit}", found.get(1).map_or("1", |count| count.as_str())),
+        };
+        let cap = UnitCap::new(amount.value, amount.unit.unwrap_or_default(), &measure)?;
+        Some((cap, amount.span.start - opening..amount.span.end + closing))
+    })?;
+    sheet.strike(span);
+    Some(cap)
 }
 
 /// Takes out the 2 of "2 kettles", but not of "2 litres".

@@ -18,7 +18,7 @@ static MARKER: LazyLock<Regex> = LazyLock::new(|| {
           |other than|apart from|anything but|any brand but|besides|avoid(?:ing)?|skip|hate|dislike
           |(?:don'?t|do not) (?:want|like|need|show)|(?:that |which )?(?:isn'?t|aren'?t))\b[ -]+
           |(?<chinese_denial>不含|不带|不加)
-          |(?:但系?|但是|不过|也|都|亦)?(?:[不唔](?:想|要|好)?去|[不唔]想?(?:要|买)|别买|别给我|除了|除咗|排除|不包括|唔包括?|不喜欢|唔[钟锺中]意|不考虑|唔考虑|不是|唔系|唔好)",
+          |(?:但系?|但是|不过|也|都|亦)?(?:[不唔](?:想|要|好)?去|[不唔]想?(?:要|买)|别买|别给我(?:推荐?)?|除了|除咗|排除|不包括|唔包括?|不喜欢|唔[钟锺中]意|不考虑|唔考虑|不是|唔系|唔好)",
     )
 });
 static MARKER_AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^,.;!?。\n ]+) ?(?:除外|以外|之外|excluded\b)"));
@@ -61,15 +61,22 @@ pub(super) fn read(sheet: &mut Sheet, names: &[Name]) -> Exclusions {
     while let Some((marker, clause, is_denial)) = next_clause(sheet, &|start| name_at(start).is_some()) {
         sheet.strike(marker.clone());
         // Filler is judged on a copy, so that only this clause is changed.
-        let mut bare = sheet.clone();
-        let joints: Vec<_> = AND.find_iter(&sheet.text[clause.clone()]).map(|it| it.range()).collect();
-        joints.into_iter().for_each(|joint| bare.remove(clause.start + joint.start..clause.start + joint.end));
+        let mut bare = listed_in(sheet, clause.clone());
         filler::strike(&mut bare);
         let mut items = bare.remains(clause.clone());
 
         // In "non-stick pan" the clause has run on into the product, and only its first word or name is unwanted.
         let mut end = clause.end;
-        let has_product = bare.remains(0..bare.text.len()).len() > items.len();
+        let mut has_product = bare.remains(0..bare.text.len()).len() > items.len();
+        // In "除了得宝还有什么湿厕纸", nothing joins the last item to the name before it.
+        if let [.., refused, last] = &items[..]
+            && !has_product
+            && name_at(refused.start).is_some()
+            && !AND.is_match(&sheet.text[refused.end..last.start])
+        {
+            (end, has_product) = (refused.end, true);
+            items.pop();
+        }
         if let Some(last) = items.last_mut().filter(|_| !has_product) {
             last.end =
                 name_at(last.start).map_or_else(|| first_word_end(&bare, last), |name| name.span.end.min(last.end));
@@ -78,7 +85,14 @@ pub(super) fn read(sheet: &mut Sheet, names: &[Name]) -> Exclusions {
         // A brand among words that are not known is still the thing refused.
         for item in &mut items {
             let is_within = |name: &&Name| item.start <= name.span.start && name.span.end <= item.end;
-            let brand = names.iter().find(is_within).filter(|name| name.kind == NameKind::Brand && name.pieces > 1);
+            // One plain word, such as "select", may be a brand by chance.
+            let is_meant = |name: &&Name| {
+                name.pieces > 1
+                    || sheet.text[item.clone()].contains(is_han)
+                        != sheet.folded_text(name.span.clone()).contains(is_han)
+                    || sheet.original(name.span.clone()).starts_with(char::is_uppercase)
+            };
+            let brand = names.iter().find(is_within).filter(|name| name.kind == NameKind::Brand).filter(is_meant);
             *item = brand.map_or(item.clone(), |brand| brand.span.clone());
         }
         if is_denial && items.first().is_some_and(|first| name_at(first.start).is_none()) {
@@ -90,6 +104,14 @@ pub(super) fn read(sheet: &mut Sheet, names: &[Name]) -> Exclusions {
         sheet.remove(clause.start..end);
     }
     exclusions
+}
+
+/// A copy without the words that join the items of a list in `clause`.
+pub(super) fn listed_in<'a>(sheet: &Sheet<'a>, clause: Range<usize>) -> Sheet<'a> {
+    let mut bare = sheet.clone();
+    let joints = AND.find_iter(&sheet.text[clause.clone()]);
+    joints.for_each(|joint| bare.remove(clause.start + joint.start()..clause.start + joint.end()));
+    bare
 }
 
 /// One brand by itself. A list of them is left to the markers.

@@ -34,6 +34,12 @@ static ONLY_NEW: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static IN_STOCK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?:(?:not|nothing) (?:sold out|out of stock)|in[ -]stock|available now)\b|有?现货|有货|(?:不要|唔要)缺货",
+    )
+});
+
 static CHEAPEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"越(?:便宜|平|低)越好|\b(?:cheap(?:est|er|ly|o)?|(?:low|lower|lowest|best|bottom|minimum|min|keenest)[ -](?:price[ds]?|costs?|deals?|offers?)
@@ -64,7 +70,7 @@ static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(?:(?:for|as) (?:my|our|a|an|the|his|her) (?:mum|mom|mother|dad|father|wife|husband|partner|son|daughter|sister|brother
             |friend|girlfriend|boyfriend|family|parents|grandma|grandpa|boss|gift|present|birthday)(?:'?s birthday)?
           |(?:can|could|would|will|do|did) (?:i|you|u|we|one|someone|anyone)|right now|these days|at the moment|this week
-          |hong kong|in hk|near me|in stock|on sale|pick(?:ing)? up|look(?:ing)? (?:up|at|around)|track down|get (?:hold|my hands) (?:of|on)
+          |hong kong|in hk|near me|on sale|pick(?:ing)? up|look(?:ing)? (?:up|at|around)|track down|get (?:hold|my hands) (?:of|on)
           |(?:run|ran|running|am|'m|'re|are) (?:out of|low on)|stock(?:ing)? up(?: on)?|good (?:morning|afternoon|evening)
           |(?:[0-9]+|an?|one|two|three|four|five|six|some) (?:pair|bottle|can|tin|jar|pack|packet|box|bag|carton|tub|tube|loaf)e?s? of
           |(?:i|we|you|it|that|what|where|who|there|how|let)'(?:s|d|m|re|ve|ll)|whats|wheres|whos|im
@@ -82,7 +88,7 @@ static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
           |(?:[查找搜看问比揾睇]|查询|搜索|搜寻|比较|推荐|介绍)(?:一下|下|吓|一找|一查|一比|一看)|查查|找找|看看|睇睇|查询|查找|搜索|搜寻|寻找|找出|比价|格价|比较|对比|推荐|推介|介绍|建议
           |[在去到喺响系]?(?:哪里|哪儿|哪边|何处|边度|边到|边处|什么地方)|[在去到喺]?[哪边那]一?[家间个款种只些啲][店铺]?|[在去]哪
           |有没有|有冇得?|有无得?|有什么|有甚么|有咩|有乜嘢?|有啥|啥|有得|可不可以|可唔可以|能不能|能否|可否|可以|怎么样?|点样|如何|什么|甚么|乜嘢
-          |多少钱?|几多[钱蚊]?|几钱|几贵|咩价|乜价|价[格钱位]|售价|报价|[买卖揾找](?:得?到|得|紧)|购买|出售|有售|有卖|有货|入手|选购
+          |多少钱?|几多[钱蚊]?|几钱|几贵|咩价|乜价|价[格钱位]|售价|报价|[买卖揾找](?:得?到|得|紧)|购买|出售|有售|有卖|入手|选购
           |超级市场|超市|商店|店铺|铺头|商家|卖家|地方|网上|附近|香港(?:的|嘅)|全港|(?:其[他它]|别)的?(?:品牌|牌子)|其[他它]|呗|包装(?:大小|大大细细|有大有小)|[𠮶呢][只个款种]|品牌|牌子|现在|目前|今天|今日|而家|依家|宜家|最近|一下|一些|一啲
           |(?:送|买)?[给畀俾](?:妈妈|爸爸|老婆|老公|朋友|女朋友|男朋友|家人|阿妈|阿爸)|最好|好用|不错|合适|以外|之外|的话|的|嘅",
     )
@@ -110,6 +116,10 @@ pub(super) fn strike_false_negatives(sheet: &mut Sheet) {
 
 pub(super) fn strike_only_new(sheet: &mut Sheet) -> bool {
     sheet.strike_all(&ONLY_NEW)
+}
+
+pub(super) fn strike_in_stock(sheet: &mut Sheet) -> bool {
+    sheet.strike_all(&IN_STOCK)
 }
 
 pub(super) fn strike_by_unit(sheet: &mut Sheet) -> bool {

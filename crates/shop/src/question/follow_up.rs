@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use errand_guard::{Find, InstructionFilter};
 use errand_market::text::{fold, pattern};
-use errand_market::{Budget, Filter, Offer, Pricing, Unit, amounts};
+use errand_market::{Budget, Condition, Filter, Offer, Pricing, Unit, amounts, mentions};
 use regex::{Captures, Regex};
 use rust_decimal::Decimal;
 
@@ -35,7 +35,7 @@ static SAME_BRAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bsame (?:brand|
 static THAT_ONE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:that|this) one\b|[这那呢𠮶][个只款种]"));
 static DISPLEASED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"\b(?:(?:do|does|did|is|was|ca|wo|would)n'?t|not|no|never|else|other|another|different|bad|awful|terrible|hate|sick|tired|off|pass|skip|avoid|out|exclude|but|except|nobody|drop|without)\b|[不唔别另换转]|排除|去掉|剔除|以外|其[他它]|麻麻|一般|难|差|腻|算了",
+        r"\b(?:(?:do|does|did|is|was|ca|wo|would)n'?t|not|no|never|else|other|another|different|bad|awful|terrible|hate|sick|tired|off|pass|skip|avoid|out|exclude|but|except|nobody|drop|without|switch|change|bored)\b|[不唔别另换转]|排除|去掉|剔除|以外|其[他它]|麻麻|一般|难|差|腻|算了",
     )
 });
 static CHEAPER: LazyLock<Regex> = LazyLock::new(|| {
@@ -175,8 +175,9 @@ impl Cues {
     pub fn for_any_product(&self, stated: &Filter, earlier: &Earlier, product: &str) -> Filter {
         let before = &earlier.wish.filter;
         // To ask for what was left out takes that back.
-        let asked = fold(&format!("{product} {}", stated.sellers.join(" ")));
-        let kept = before.exclude.iter().filter(|word| !self.any_brand && !asked.contains(&fold(word))).cloned();
+        let asked = format!("{product} {}", stated.sellers.join(" "));
+        let kept = before.exclude.iter().filter(|_| !self.any_brand).chain(&earlier.dislikes);
+        let kept = kept.filter(|word| !mentions(&asked, word)).cloned();
         let refused = self.meant(earlier).and_then(|offer| match self.other_brand {
             true => brand_of(offer),
             false => Some(offer.title.clone()).filter(|title| self.rejects && !InstructionFilter.finds_any(title)),
@@ -187,7 +188,8 @@ impl Cues {
                 exclude.push(word);
             }
         }
-        Filter { exclude, only_new: stated.only_new || before.only_new, ..stated.clone() }
+        let condition = stated.condition.or(before.condition.filter(|it| *it == Condition::New));
+        Filter { exclude, condition, in_stock: stated.in_stock || before.in_stock, ..stated.clone() }
     }
 
     /// For the same product, the earlier budget and sellers hold too.
@@ -196,6 +198,7 @@ impl Cues {
         if filter.sellers.is_empty() && !self.any_brand {
             filter.sellers = before.sellers.iter().filter(|it| !filter.exclude.contains(it)).cloned().collect();
         }
+        filter.unit_cap = filter.unit_cap.or(before.unit_cap.filter(|_| !self.any_price));
         let to_beat = self.meant(earlier).filter(|_| self.cheaper);
         let now = match to_beat.and_then(|offer| pricing.cost(offer).total).filter(|_| filter.budget.max.is_none()) {
             Some(total) => Budget {

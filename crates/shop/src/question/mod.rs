@@ -6,61 +6,73 @@ mod exclusions;
 mod filler;
 mod follow_up;
 mod links;
+mod place;
+mod said;
 mod sheet;
+mod standing;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
 pub(crate) use budget::is_measure;
 use errand_market::text::{Folded, fold, is_han, pattern, script_of};
-use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Pricing, Search};
+use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Place, Pricing, Search, amounts};
 use errand_net::Result;
-use follow_up::Cues;
 use regex::Regex;
 use rust_decimal::Decimal;
+use said::Said;
 use sheet::Sheet;
 use url::Url;
 
 use crate::memo::Earlier;
+use crate::preferences::Change;
 use crate::registry::Registered;
 
 /// Rules read no further. A model gets the whole question.
 pub(crate) const MAX_CHARS: usize = 1000;
 
-static AT_SELLER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:\b(?:at|from|in|on|does)|[在喺去从]|\n ?(?:or|and)) ?$"));
-/// What stands between two shops' names.
-static JOINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ ?(?:或者?|同埋?|和|跟|定系?|还是|(?:vs|versus)\b)"));
 static NUMBER_WORD: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:five|ten|twelve|[a-z]+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|grand|tenner|fiver|bucks|quid|dollars?|euros?)\b|[十百千万廿]",
     )
 });
 static CANTONESE: LazyLock<Regex> = LazyLock::new(|| pattern("[平抵嘅唔冇喺啲蚊乜咩揾睇㗎]"));
+static WANTS_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?:why|how (?:do|does|to|long)|differ[a-z]*ce|explain|healthy|safe|worth)\b|为什么|为何|点解|区别|分别|怎么[用做]|健康|安全",
+    )
+});
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Question {
     pub language: Language,
     pub order: Order,
-    /// What is sure enough to hold a model to: the budget, "new", and the brands and sellers that were refused.
+    /// What is sure enough to hold a model to: the budget, "new", "in stock", and the names that were refused.
     pub limits: Filter,
     /// The words by which a query means the last product (none if any does), and the limits that then hold.
     sequel: Option<(String, Filter)>,
     /// Every most that it names.
     pub ceilings: Vec<Decimal>,
-    /// It limits the price of a kilo or the like, which no filter can.
-    pub has_unit_budget: bool,
+    /// Every number in it, and the last search's budget.
+    pub amounts: Vec<Decimal>,
     /// It may spell out an amount that rules cannot read.
     pub has_number_words: bool,
+    /// The place that it names, or else that the thread last named.
+    pub ship_to: Option<Place>,
     /// The pick of the last answer that it asks for, unless its other words find something.
     pub chosen: Option<Registered>,
+    /// Only offers can answer it, so a reply in words alone is no answer.
+    pub wants_offers: bool,
     pub is_too_long: bool,
     pub links: Vec<Url>,
     /// The searches that it may mean, the likeliest first. Empty if it names no product.
     pub readings: Vec<Reading>,
+    /// What it does to the user's preferences.
+    pub changes: Vec<Change>,
+    pub wants_preferences: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Reading {
     pub search: Search,
     /// Words of the question that this reading passes over.
@@ -69,26 +81,27 @@ pub(crate) struct Reading {
     pub settles_for_silence: bool,
 }
 
+/// What the catalogue knows of a question's words.
+struct Known {
+    names: Vec<Name>,
+    categories: Vec<Range<usize>>,
+}
+
 impl Question {
     pub fn read(text: &str, catalog: &Catalog, earlier: &Earlier, pricing: &Pricing) -> Result<Self> {
+        let before = earlier.wish.filter.budget;
+        let amounts = amounts(&fold(text)).into_iter().map(|it| it.value).chain(before.min).chain(before.max).collect();
         let (links, text) = links::split(text);
         let start: String = text.trim().chars().take(MAX_CHARS).collect();
         let is_too_long = start.len() < text.trim().len();
         let start = start.split_whitespace().collect::<Vec<_>>().join(" ");
         let folded = Folded::new(&start);
-        let mut question = Self {
-            links,
-            ..Self::parse(
-                &folded,
-                &catalog.names_in(&folded.text)?,
-                &catalog.categories_in(&folded.text)?,
-                earlier,
-                pricing,
-            )
-        };
+        let known = Known { names: catalog.names_in(&folded.text)?, categories: catalog.categories_in(&folded.text)? };
+        let mut question = Self { links, amounts, is_too_long, ..Self::parse(&folded, &known, earlier, pricing) };
+        question.wants_offers = (question.wants_offers || !question.links.is_empty()) && !is_too_long;
+        // So long a text is mostly pasted, and its "I" may be anyone.
         if is_too_long {
-            question.is_too_long = true;
-            question.readings.clear();
+            (question.readings, question.changes) = Default::default();
         }
         Ok(question)
     }
@@ -101,137 +114,125 @@ impl Question {
         self.sequel.as_ref().filter(|(words, _)| fold(query).contains(words)).map_or(&self.limits, |(_, limits)| limits)
     }
 
-    fn parse(
-        folded: &Folded,
-        names: &[Name],
-        categories: &[Range<usize>],
-        earlier: &Earlier,
-        pricing: &Pricing,
-    ) -> Self {
-        let before = earlier.wish.query.as_str();
-        let may_follow = !before.is_empty() || !earlier.shown.is_empty();
-        let mut sheet = Sheet::new(folded);
-        let covered = cover_names(&mut sheet, names);
-        let has_unit_budget = budget::strike_per_unit(&mut sheet);
-        let by_unit = filler::strike_by_unit(&mut sheet) || has_unit_budget;
-        let mut cues = if may_follow { Cues::strike(&mut sheet, earlier.shown.len()) } else { Cues::default() };
-        let (mut budget, ceilings) = budget::read(&mut sheet);
-        filler::strike_false_negatives(&mut sheet);
-        if may_follow {
-            cues.strike_cheaper(&mut sheet, &budget);
-        }
-        let mut only_new = filler::strike_only_new(&mut sheet);
-        let mut wants_cheapest = filler::strike_cheapest(&mut sheet) || cues.cheaper;
-        let exclusions = exclusions::read(&mut sheet, names);
-        cues.defer_to(&exclusions.names);
-        let sellers = std::iter::from_fn(|| take_seller(&mut sheet, names, &covered)).collect();
-        wants_cheapest |= filler::strike(&mut sheet);
-        if may_follow {
-            follow_up::strike_chatter(&mut sheet, &mut budget);
-        }
-        only_new |= sheet.cues.split_whitespace().any(|word| word == "new");
-        budget::strike_count(&mut sheet);
-
-        if !sheet.words().is_empty() {
-            cues.doubt_the_first();
-        }
-        let is_stray =
-            (cues.objects() || cues.chosen().is_some()) && !follow_up::may_name_a_product(&sheet, categories);
-        let product = sheet.words();
-        if may_follow && wants_cheapest && (product.is_empty() || is_stray) && !by_unit && !budget.is_set() {
-            cues.take_cheap_as_cheaper(&sheet.cues);
-        }
-        let stated = Filter { budget, exclude: exclusions.words, sellers, only_new };
-        let sure = Filter { budget, exclude: exclusions.names, sellers: Vec::new(), only_new };
-        // "Thanks" names no product either, and asks for nothing.
-        let changes_something =
-            stated != Filter::default() || wants_cheapest || by_unit || cues.points_back() || cues.lifts_exclusions();
-        let before = if cues.chosen().is_some() { "" } else { before };
-        let is_sequel = !before.is_empty() && product.is_empty() && changes_something;
-        let order = match (by_unit, wants_cheapest) {
-            (true, _) => Order::UnitPrice,
-            (_, true) => Order::Price,
-            _ if is_sequel => earlier.wish.order,
-            _ => Order::Relevance,
-        };
-
-        // Each is a query, the words that it passes over, and whether it settles for silence.
-        let mut queries = Vec::new();
-        let points_back = !before.is_empty() && cues.points_back();
-        if is_sequel {
-            queries.push((before.to_owned(), None, false));
-        } else if points_back && !fold(&product).contains(&fold(before)) {
-            queries.push((format!("{product} {before}"), None, false));
-        }
-        if !product.is_empty() && !is_stray {
-            let has_denials = !exclusions.denials.is_empty();
-            // A listing that says "no sugar" is surer than one that is silent on it.
-            if has_denials {
-                let denials: Vec<_> = exclusions.denials.iter().map(|it| sheet.original(it.clone())).collect();
-                queries.push((format!("{} {product}", denials.join(" ")), None, false));
+    /// With the limits of the `reply` to a model's question. One that was only assumed overrules nothing of the user's.
+    pub fn clarified(&self, reply: &Self, is_assumed: bool) -> Self {
+        let mut question = self.clone();
+        let sequel = question.sequel.iter_mut().map(|(_, limits)| limits);
+        let readings = question.readings.iter_mut().map(|reading| &mut reading.search.filter);
+        for limits in sequel.chain(readings).chain([&mut question.limits]) {
+            if reply.limits.budget.is_set() && !(is_assumed && limits.budget.is_set()) {
+                limits.budget = reply.limits.budget;
             }
-            queries.push((product.clone(), None, has_denials));
-            // Among words that were not understood, a least may well be a most that was misread.
-            let known = anchor::title(&sheet, &covered).or_else(|| {
-                anchor::category(&sheet, categories, names).filter(|_| budget.min.is_none() || budget.max.is_some())
-            });
-            queries.extend(known.map(|(name, rest)| (name, Some(rest), has_denials)));
+            limits.exclude.extend(reply.limits.exclude.iter().cloned());
+            limits.unit_cap = limits.unit_cap.or(reply.limits.unit_cap);
+            limits.condition = limits.condition.or(reply.limits.condition);
+            limits.in_stock |= reply.limits.in_stock;
         }
-        let is_chatter = is_stray || sheet.remains(0..sheet.text.len()).len() > 1;
-        queries.extend(
-            (points_back && !is_sequel && is_chatter).then(|| (before.to_owned(), Some(product.clone()), false)),
-        );
-        let [stated, sure] = [stated, sure].map(|filter| cues.for_any_product(&filter, earlier, &product));
+        if reply.limits.budget.is_set() && !is_assumed {
+            question.ceilings.clone_from(&reply.ceilings);
+        }
+        if question.order == Order::Relevance {
+            question.order = reply.order;
+        }
+        question.amounts.extend(&reply.amounts);
+        question.has_number_words |= reply.has_number_words;
+        question.ship_to = reply.ship_to.clone().filter(|_| !is_assumed).or(question.ship_to);
+        question
+    }
+
+    fn parse(folded: &Folded, known: &Known, earlier: &Earlier, pricing: &Pricing) -> Self {
+        let mut sheet = Sheet::new(folded);
+        let said = Said::read(&mut sheet, known, earlier, pricing.currency);
+        let (cues, product) = (&said.cues, sheet.words());
+        let only_moves =
+            said.ship_to.is_some() && product.is_empty() && !cues.points_back() && said.limits == Filter::default();
+        let chosen = match cues.chosen() {
+            Some(at) => earlier.shown.get(at),
+            // A pasted page has no search to repeat.
+            None if only_moves => {
+                earlier.chosen.as_ref().or(earlier.shown.first().filter(|_| earlier.wish.query.is_empty()))
+            }
+            None => None,
+        };
+        let before = if cues.chosen().is_some() || chosen.is_some() { "" } else { earlier.wish.query.as_str() };
+        let is_sequel = !before.is_empty() && product.is_empty() && said.changes_something();
+        let order = said.order.unwrap_or(if is_sequel { earlier.wish.order } else { Order::Relevance });
+
+        let [stated, sure] = [&said.limits, &said.sure_limits()].map(|it| cues.for_any_product(it, earlier, &product));
         let carried = |filter: &Filter| cues.for_same_product(filter.clone(), earlier, pricing);
-        let readings = queries.into_iter().map(|(query, ignored, settles_for_silence)| {
-            let is_same = !before.is_empty() && fold(&query).contains(&fold(before));
-            let filter = if is_same { carried(&stated) } else { stated.clone() };
-            Reading { search: Search { query, filter, order, ..Search::default() }, ignored, settles_for_silence }
-        });
+        let mut readings = readings(&sheet, &said, known, before, is_sequel);
+        for Reading { search, .. } in &mut readings {
+            let is_same = !before.is_empty() && fold(&search.query).contains(&fold(before));
+            (search.filter, search.order) = (if is_same { carried(&stated) } else { stated.clone() }, order);
+        }
+        let is_chosen = chosen.is_some() && readings.is_empty();
+        let is_known = |reading: &Reading| known.has(&reading.search.query, &sheet);
+        let has_limits = said.sure_limits() != Filter::default() || said.order.is_some();
+        let wants_offers =
+            is_chosen || is_sequel || (has_limits && !readings.is_empty()) || readings.iter().any(is_known);
+        let about = readings.last().map(|reading| &reading.search.query);
+        let inferred = about.into_iter().flat_map(|about| said.refused.iter().map(|name| Change::infer(name, about)));
+        let retracted =
+            earlier.wish.filter.exclude.iter().filter(|_| cues.lifts_exclusions()).cloned().map(Change::Retract);
         Self {
             language: language_of(folded.original(0..folded.text.len()), &sheet.cues),
-            order,
-            readings: readings.collect(),
-            sequel: (!before.is_empty()).then(|| {
+            sequel: (!before.is_empty() || is_chosen).then(|| {
                 (if is_sequel { String::new() } else { fold(before) }, Filter { sellers: Vec::new(), ..carried(&sure) })
             }),
             limits: sure,
-            ceilings,
-            has_unit_budget,
             has_number_words: NUMBER_WORD.is_match(&folded.text),
-            chosen: cues.chosen().and_then(|at| earlier.shown.get(at)).cloned(),
-            is_too_long: false,
-            links: Vec::new(),
+            ship_to: said.ship_to.clone().or_else(|| earlier.ship_to.clone()),
+            chosen: chosen.cloned(),
+            wants_offers: wants_offers && !WANTS_WORDS.is_match(&sheet.text),
+            changes: said.standing.changes.iter().cloned().chain(retracted).chain(inferred).collect(),
+            wants_preferences: said.standing.wants_list,
+            ceilings: said.ceilings,
+            order,
+            readings,
+            ..Self::default()
         }
     }
 }
 
-/// Hides the longest names from the rules, and returns them. One word alone may as well be the shopper's.
-fn cover_names<'a>(sheet: &mut Sheet, names: &'a [Name]) -> Vec<&'a Name> {
-    let mut covered = Vec::new();
-    for name in names.iter().filter(|name| name.pieces > 1) {
-        if !sheet.is_marked(&name.span) {
-            sheet.cover(name.span.clone());
-            covered.push(name);
-        }
+impl Known {
+    /// Whether `query` is a category, or holds a title.
+    fn has(&self, query: &str, sheet: &Sheet) -> bool {
+        let is_title = |name: &Name| name.kind == NameKind::Title && query.contains(sheet.original(name.span.clone()));
+        self.categories.iter().any(|span| sheet.original(span.clone()) == query) || self.names.iter().any(is_title)
     }
-    covered
 }
 
-/// A chain may be a brand too. Then only "at Watsons" means the shop.
-fn take_seller(sheet: &mut Sheet, names: &[Name], covered: &[&Name]) -> Option<String> {
-    let is_seller = |name: &&Name| {
-        let is_inside = |other: &Name| other.span.start <= name.span.start && name.span.end <= other.span.end;
-        name.kind == NameKind::Seller
-            && !sheet.remains(name.span.clone()).is_empty()
-            && !covered.iter().any(|other| is_inside(other) && other.span != name.span)
-            && (AT_SELLER.is_match(&sheet.text[..name.span.start])
-                || !names.iter().any(|other| other.kind != NameKind::Seller && is_inside(other)))
+/// With their queries alone. `before` is the last search's.
+fn readings(sheet: &Sheet, said: &Said, known: &Known, before: &str, is_sequel: bool) -> Vec<Reading> {
+    let (product, mut readings) = (sheet.words(), Vec::new());
+    let mut add = |query: String, ignored: Option<String>, settles_for_silence: bool| {
+        readings.push(Reading { search: Search { query, ..Search::default() }, ignored, settles_for_silence });
     };
-    let span = names.iter().find(is_seller)?.span.clone();
-    let joint = JOINT.find(&sheet.text[span.end..]).map_or(0, |joint| joint.len());
-    sheet.remove(span.start..span.end + joint);
-    Some(sheet.original(span).into())
+    let points_back = !before.is_empty() && said.cues.points_back();
+    if is_sequel {
+        add(before.into(), None, false);
+    } else if points_back && !fold(&product).contains(&fold(before)) {
+        add(format!("{product} {before}"), None, false);
+    }
+    if !product.is_empty() && !said.is_stray {
+        let has_denials = !said.denials.is_empty();
+        // A listing that says "no sugar" is surer than one that is silent on it.
+        if has_denials {
+            let denials: Vec<_> = said.denials.iter().map(|it| sheet.original(it.clone())).collect();
+            add(format!("{} {product}", denials.join(" ")), None, false);
+        }
+        add(product.clone(), None, has_denials);
+        // Among words that were not understood, a least may well be a most that was misread.
+        let is_budget_sure = said.limits.budget.min.is_none() || said.limits.budget.max.is_some();
+        let anchor = anchor::title(sheet, &said.covered)
+            .or_else(|| anchor::category(sheet, &known.categories, &known.names).filter(|_| is_budget_sure));
+        anchor.into_iter().for_each(|(name, rest)| add(name, Some(rest), has_denials));
+    }
+    let is_chatter = said.is_stray || sheet.remains(0..sheet.text.len()).len() > 1;
+    if points_back && !is_sequel && is_chatter {
+        add(before.into(), Some(product), false);
+    }
+    readings
 }
 
 /// The cue words decide, since a product's name may be in either language.

@@ -1,52 +1,51 @@
 use errand_market::text::fold;
-use errand_market::{Budget, Filter, Language, NameKind, Order, Search, off_thread};
+use errand_market::{Budget, Condition, Filter, Found, Language, NameKind, Order, Search, off_thread};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Output, ToolDefinition};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Number, Value, json};
 
-use super::{define, view};
-use crate::answer;
+use super::{add_note, define, query_schema, view, words_schema};
 use crate::findings::Searched;
 use crate::memo::{Step, Wish, memo};
+use crate::question::Question;
 use crate::turn::ShopTurn;
+use crate::{answer, preferences};
 
 pub(crate) const NAME: &str = "item_search";
 const PRODUCTS_SHOWN: usize = 6;
+/// A preference can lift a product from among this many.
+const PRODUCTS_RANKED: usize = 24;
+const MOST_REWORDINGS: usize = 4;
 
 pub(super) fn definition() -> ToolDefinition {
     let properties = json!({
-        "query": {
-            "type": "string", "minLength": 1, "maxLength": 2000,
-            "description": "The product's words only. Every word must match.",
-        },
+        "query": query_schema(),
         "max_price": { "type": "number", "minimum": 0 },
         "min_price": { "type": "number", "minimum": 0 },
-        "exclude": {
-            "type": "array", "items": { "type": "string" }, "maxItems": 50,
-            "description": "Unwanted brands, sellers or words.",
-        },
-        "sellers": {
-            "type": "array", "items": { "type": "string", "maxLength": 200 }, "maxItems": 20,
-            "description": "Only if the user named shops.",
-        },
+        "exclude": words_schema("Unwanted brands, sellers or words."),
+        "brands": words_schema("Only if the user named the brands to choose from."),
+        "sellers": words_schema("Only if the user named shops."),
+        "condition": { "type": "string", "enum": ["new", "used"] },
+        "in_stock": { "type": "boolean" },
         "sort": { "type": "string", "enum": ["relevance", "price", "unit_price"] },
     });
-    let definition = define(NAME, "Find products. Gives each one's cheapest offer, with an id.", properties, "query");
-    ToolDefinition { costly: Some(true), ..definition }
+    let description = "Find products. Gives each one's cheapest offer, with its total and an id.";
+    ToolDefinition { costly: Some(true), ..define(NAME, description, properties, &["query"]) }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Args {
     query: String,
     max_price: Option<Decimal>,
     min_price: Option<Decimal>,
-    #[serde(default)]
     exclude: Vec<String>,
-    #[serde(default)]
+    brands: Vec<String>,
     sellers: Vec<String>,
-    #[serde(default)]
+    condition: Option<Condition>,
+    in_stock: bool,
     sort: Order,
 }
 
@@ -59,32 +58,31 @@ pub(crate) fn arguments(Search { query, filter, order, .. }: &Search) -> Value {
         "min_price": number(filter.budget.min),
         "exclude": (!filter.exclude.is_empty()).then_some(&filter.exclude),
         "sellers": (!filter.sellers.is_empty()).then_some(&filter.sellers),
+        "condition": filter.condition,
+        "in_stock": filter.in_stock.then_some(true),
         "sort": (*order != Order::Relevance).then_some(order),
     });
     args.as_object_mut().into_iter().for_each(|args| args.retain(|_, value| !value.is_null()));
     args
 }
 
-pub(super) async fn run(turn: &ShopTurn, mut args: Args) -> Result<Output> {
-    // A limit that the model leaves out still holds.
-    let Filter { budget: asked, exclude: refused, only_new, .. } = turn.question.limits_for(&args.query);
-    let budget = checked_budget(turn, &args, asked);
-    let forgotten = refused.iter().filter(|name| !args.exclude.iter().any(|word| fold(word) == fold(name)));
-    args.exclude.extend(forgotten.cloned().collect::<Vec<_>>());
-    args.sellers.retain(|seller| !seller.trim().is_empty());
-    let search = Search {
-        query: args.query,
-        filter: Filter { budget, exclude: args.exclude, sellers: args.sellers, only_new: *only_new },
-        order: if turn.question.order == Order::Relevance { args.sort } else { turn.question.order },
-        language: turn.question.language,
-        limit: PRODUCTS_SHOWN,
-    };
-    for seller in search.filter.sellers.iter().filter(|_| !turn.market.searches_online()) {
+pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
+    let asked = search_for(turn, &args, &args.query);
+    for seller in asked.filter.sellers.iter().filter(|_| !turn.market().searches_online()) {
         check_seller(turn, seller).await?;
     }
-    let found = turn.search(search.clone()).await?;
+    let (mut search, mut found) = (asked.clone(), turn.search(asked).await?);
+    if turn.is_led_by_model() && is_blank(&found) {
+        (search, found) = reworded(turn, &args).await?.unwrap_or((search, found));
+    }
 
     let mut findings = turn.findings.lock();
+    if search.order == Order::Relevance {
+        let all = &turn.brief().preferences;
+        findings.note_ranking(preferences::rank(all, &search.query, &mut found.products, |it| &it.offers[0]));
+    }
+    found.has_more |= found.products.len() > PRODUCTS_SHOWN;
+    found.products.truncate(PRODUCTS_SHOWN);
     if !found.products.is_empty() {
         findings.pricing = found.pricing.clone();
     }
@@ -95,25 +93,84 @@ pub(super) async fn run(turn: &ShopTurn, mut args: Args) -> Result<Output> {
         view
     });
     let mut result = json!({ "products": views.collect::<Vec<_>>(), "more": found.has_more });
-    let notes =
-        [answer::caveats(&found, Language::English), answer::failures(&found.failures, Language::English)].concat();
-    if !notes.is_empty() {
-        result["note"] = notes.join(" ").into();
+    let instead = (search.query != args.query).then(|| format!("Searched for {:?} instead.", search.query));
+    add_note(&mut result, instead.into_iter().chain(answer::search_notes(&found, Language::English)));
+
+    let mut wish = Wish { query: search.query.clone(), filter: found.filter.clone(), order: search.order };
+    // A lasting dislike is the preference's to keep, or forgetting it would not count in this thread.
+    wish.filter.exclude.retain(|word| !turn.brief().always_dislikes(word));
+    findings.searches.push(Searched { search, found, offers: offers.clone(), is_current: true });
+    findings.picked = None;
+    Ok(Output { text: result.to_string(), memo: memo(turn, Step::Searched(wish), offers) })
+}
+
+/// A limit that the model leaves out still holds.
+fn search_for(turn: &ShopTurn, args: &Args, query: &str) -> Search {
+    let question = turn.question();
+    let limits = question.limits_for(query);
+    let has = |words: &[String], word: &str| words.iter().any(|known| fold(known) == fold(word));
+    let mut exclude = args.exclude.clone();
+    exclude.extend(limits.exclude.iter().filter(|name| !has(&args.exclude, name)).cloned());
+    // Small models list what was refused among what is wanted.
+    let wanted =
+        |names: &[String]| names.iter().filter(|it| !it.trim().is_empty() && !has(&exclude, it)).cloned().collect();
+    let filter = Filter {
+        budget: checked_budget(question, args, limits),
+        unit_cap: limits.unit_cap,
+        brands: wanted(&args.brands),
+        sellers: wanted(&args.sellers),
+        condition: limits.condition.or(args.condition),
+        in_stock: limits.in_stock || args.in_stock,
+        exclude,
+    };
+    let order = if question.order == Order::Relevance { args.sort } else { question.order };
+    let may_be_ranked = order == Order::Relevance && !turn.brief().preferences.is_empty();
+    let limit = if may_be_ranked { PRODUCTS_RANKED } else { PRODUCTS_SHOWN };
+    Search { query: query.into(), filter, order, language: question.language, limit }
+}
+
+/// No listing has the words, whatever the limits.
+fn is_blank(found: &Found) -> bool {
+    found.products.is_empty() && found.left_out.is_empty() && !found.looked_nowhere
+}
+
+/// Small models search for a whole sentence, or for their own translation. Rules read the product out of the query,
+/// and for the turn's one search so far, out of the user's words.
+async fn reworded(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, Found)>> {
+    let own = turn.brief().read_alone(&args.query).await?.readings;
+    let is_only_search = {
+        let progress = turn.progress.lock();
+        progress.retrievals == 1 && !progress.has_forked
+    };
+    let mut tried = vec![&args.query];
+    for reading in own.iter().chain(turn.question().readings.iter().filter(|_| is_only_search)) {
+        let Search { query, filter, .. } = &reading.search;
+        if tried.contains(&query) || tried.len() > MOST_REWORDINGS {
+            continue;
+        }
+        tried.push(query);
+        let mut search = search_for(turn, args, query);
+        // The words that this reading took out of the query.
+        let taken: Vec<_> =
+            filter.exclude.iter().filter(|word| !search.filter.exclude.contains(word)).cloned().collect();
+        search.filter.exclude.extend(taken);
+        if !filter.sellers.is_empty() {
+            search.filter.sellers.clone_from(&filter.sellers);
+        }
+        let found = turn.search(search.clone()).await?;
+        if !is_blank(&found) {
+            return Ok(Some((search, found)));
+        }
     }
-    let wish = Wish { query: search.query.clone(), filter: found.filter.clone(), order: search.order };
-    findings.searches.push(Searched { search, found, offers: offers.clone() });
-    Ok(Output { text: result.to_string(), memo: memo(Step::Searched(wish), offers) })
+    Ok(None)
 }
 
 /// A model's figure counts only where rules read none, or several, and the user may have said it. The currency is
 /// always the user's, since models answer USD.
-fn checked_budget(turn: &ShopTurn, args: &Args, asked: &Budget) -> Budget {
-    let question = &turn.question;
+fn checked_budget(question: &Question, args: &Args, Filter { budget: asked, unit_cap, .. }: &Filter) -> Budget {
     // Models fill in 0 for a limit that they do not mean to set.
     let was_said = |amount: &Decimal| {
-        !amount.is_zero()
-            && !question.has_unit_budget
-            && (question.has_number_words || turn.asked_amounts.contains(amount))
+        !amount.is_zero() && unit_cap.is_none() && (question.has_number_words || question.amounts.contains(amount))
     };
     let max = match asked.max {
         Some(max) => args.max_price.filter(|amount| question.ceilings.contains(amount)).or(Some(max)),
@@ -125,7 +182,7 @@ fn checked_budget(turn: &ShopTurn, args: &Args, asked: &Budget) -> Budget {
 
 /// A made-up seller would rule every offer out, and that would read as "nothing found".
 async fn check_seller(turn: &ShopTurn, seller: &str) -> Result<()> {
-    let (folded, catalog) = (fold(seller), turn.market.catalog().clone());
+    let (folded, catalog) = (fold(seller), turn.market().catalog().clone());
     let names = off_thread(move || catalog.names_in(&folded)).await?;
     if names.iter().any(|name| name.kind == NameKind::Seller) {
         return Ok(());

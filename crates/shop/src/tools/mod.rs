@@ -1,11 +1,17 @@
 //! The tools. Descriptions and results are short, since a model pays for every word at every step.
 
+pub(crate) mod ask_user;
+mod category_insight;
+pub(crate) mod fork;
+mod item_picker;
 pub(crate) mod item_search;
 pub(crate) mod price_compare;
 pub(crate) mod read_page;
+mod shipping_calc;
 pub(crate) mod shopping_summary;
+mod web_search;
 
-use errand_market::{Stock, TotalIs};
+use errand_market::{Cost, Stock, TotalIs};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Effect, Output, ToolDefinition};
 use serde::Deserialize;
@@ -17,12 +23,20 @@ use crate::registry::Registered;
 use crate::turn::ShopTurn;
 
 pub(crate) const MAX_PICKS: usize = 10;
+/// The tools that count against a turn's retrievals.
+pub(crate) const RETRIEVING: [&str; 4] = [item_search::NAME, web_search::NAME, category_insight::NAME, read_page::NAME];
 
 pub(crate) fn definitions() -> Vec<ToolDefinition> {
     vec![
         item_search::definition(),
         price_compare::definition(),
+        shipping_calc::definition(),
+        category_insight::definition(),
+        item_picker::definition(),
+        web_search::definition(),
         read_page::definition(),
+        ask_user::definition(),
+        fork::definition(),
         shopping_summary::definition(),
     ]
 }
@@ -31,20 +45,25 @@ pub(crate) async fn call(turn: &ShopTurn, name: &str, args: Value) -> Result<Out
     match name {
         item_search::NAME => item_search::run(turn, parse(args)?).await,
         price_compare::NAME => price_compare::run(turn, parse(args)?).await,
+        shipping_calc::NAME => shipping_calc::run(turn, parse(args)?).await,
+        category_insight::NAME => category_insight::run(turn, parse(args)?).await,
+        item_picker::NAME => item_picker::run(turn, parse(args)?).await,
+        web_search::NAME => web_search::run(turn, parse(args)?).await,
         read_page::NAME => read_page::run(turn, parse(args)?).await,
+        ask_user::NAME => ask_user::run(turn, parse(args)?).await,
         shopping_summary::NAME => shopping_summary::run(turn, parse(args)?).await,
-        _ => unreachable!("the pipeline lets only defined tools through"),
+        _ => unreachable!("the pipeline lets only defined tools through, and runs a fork itself"),
     }
 }
 
-fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
     serde_json::from_value(args).map_err(|error| Error::new(ErrorCode::InvalidArguments, error.to_string()))
 }
 
 /// An unknown argument is refused, so that a misspelt limit is never dropped in silence.
-fn define(name: &str, description: &str, properties: Value, required: &str) -> ToolDefinition {
+fn define(name: &str, description: &str, properties: Value, required: &[&str]) -> ToolDefinition {
     let parameters =
-        json!({ "type": "object", "properties": properties, "required": [required], "additionalProperties": false });
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
     ToolDefinition::new(name, description, parameters, Effect::Read)
 }
 
@@ -53,8 +72,36 @@ pub(crate) struct Ids {
     ids: Vec<String>,
 }
 
+#[derive(Deserialize)]
+pub(crate) struct Query {
+    query: String,
+}
+
 fn ids_schema(min_items: usize) -> Value {
-    json!({ "ids": { "type": "array", "items": { "type": "string" }, "minItems": min_items, "maxItems": MAX_PICKS } })
+    json!({ "type": "array", "items": { "type": "string" }, "minItems": min_items, "maxItems": MAX_PICKS })
+}
+
+fn query_schema() -> Value {
+    json!({ "type": "string", "minLength": 1, "maxLength": 2000, "description": "The product's words only." })
+}
+
+fn words_schema(description: &str) -> Value {
+    json!({ "type": "array", "items": { "type": "string" }, "maxItems": 200, "description": description })
+}
+
+fn add_note(result: &mut Value, sentences: impl Iterator<Item = String>) {
+    let note = sentences.collect::<Vec<_>>().join(" ");
+    if !note.is_empty() {
+        result["note"] = note.into();
+    }
+}
+
+fn total_of(cost: &Cost) -> Option<String> {
+    cost.total.map(|total| match cost.total_is {
+        TotalIs::Quoted => total.to_string(),
+        TotalIs::Estimated => format!("about {total}"),
+        TotalIs::AtLeast => format!("at least {total}"),
+    })
 }
 
 /// What the model sees of an offer. It needs no link, so it gets none.
@@ -66,10 +113,7 @@ fn view(registered: &Registered, findings: &Findings) -> Value {
         view["stock"] = json!(offer.stock);
     }
     let cost = findings.pricing.cost(offer);
-    let doubt =
-        [(TotalIs::AtLeast, "at least "), (TotalIs::Estimated, "about ")].into_iter().find(|it| it.0 == cost.total_is);
-    let total = cost.total.filter(|_| doubt.is_some() || cost.total != offer.price);
-    let total = total.map(|total| format!("{}{total}", doubt.map_or("", |it| it.1)));
+    let total = total_of(&cost).filter(|total| *total != price);
     let unit_price = offer.unit_price.map(|it| format!("{}/{}", it.price, it.per));
     let texts = [
         ("variant", &offer.variant),

@@ -5,56 +5,80 @@ use serde_json::json;
 
 use super::{Ids, MAX_PICKS, define, ids_schema, view};
 use crate::memo::{Step, memo};
+use crate::registry::Registered;
 use crate::turn::ShopTurn;
 
 pub(crate) const NAME: &str = "price_compare";
 
 pub(super) fn definition() -> ToolDefinition {
-    define(NAME, "List the sellers of these offers' products, cheapest first.", ids_schema(1), "ids")
+    let description = "List the sellers of these offers' products, by total, and name the lowest unit price.";
+    define(NAME, description, json!({ "ids": ids_schema(1) }), &["ids"])
 }
 
 /// The limits of the search that found a product hold for its other sellers too.
 pub(super) async fn run(turn: &ShopTurn, Ids { ids }: Ids) -> Result<Output> {
     let asked = turn.findings.lock().registry.get_all(&ids)?;
     let (mut products, mut views, mut shown) = (Vec::new(), Vec::new(), Vec::new());
-    for offer in asked.into_iter().map(|it| it.offer) {
-        if products.contains(&offer.product) {
+    for it in asked {
+        if products.contains(&it.offer.product) {
             continue;
         }
-        products.push(offer.product.clone());
-        let known = turn.findings.lock().product(&offer.product).cloned();
-        let Product { offers, sellers } = match known {
+        products.push(it.offer.product.clone());
+        let known = turn.findings.lock().product(&it.offer.product).cloned();
+        let is_known = known.is_some();
+        let Product { offers, mut sellers } = match known {
             Some(product) => product,
-            None => look_up(turn, offer).await?,
+            None => look_up(turn, &it.offer).await?,
         };
         let mut findings = turn.findings.lock();
-        let offers: Vec<_> = offers.into_iter().take(MAX_PICKS).map(|offer| findings.register(offer)).collect();
+        let now = offers.iter().find(|other| other.is_same_listing(&it.offer) && other.seller == it.offer.seller);
+        findings.repriced.extend(it.offer.price.zip(now.and_then(|now| now.price)).filter(|(then, now)| then != now));
+        let is_missing = !is_known && !offers.iter().any(|other| other.is_same_listing(&it.offer));
+        let mut offers: Vec<_> = offers.into_iter().take(MAX_PICKS).map(|offer| findings.register(offer)).collect();
+        // It keeps its age, so that it is looked up again before it is picked.
+        if is_missing {
+            offers.truncate(MAX_PICKS - 1);
+            offers.push(it);
+            sellers += 1;
+            findings.pricing.sort_cheapest_first(&mut offers, |it| &it.offer);
+        }
         views.push(
             json!({ "offers": offers.iter().map(|it| view(it, &findings)).collect::<Vec<_>>(), "sellers": sellers }),
         );
         shown.extend(offers.iter().cloned());
         findings.comparisons.push(offers);
     }
-    Ok(Output { text: json!({ "products": views }).to_string(), memo: memo(Step::Compared, shown) })
+    let mut result = json!({ "products": views });
+    if let Some(best) = lowest_unit_price(turn, &shown).filter(|_| products.len() > 1) {
+        result["lowest_unit_price"] = best.id().into();
+    }
+    Ok(Output { text: result.to_string(), memo: memo(turn, Step::Compared, shown) })
+}
+
+/// Only if all that can be bought are sold by one measure.
+fn lowest_unit_price<'a>(turn: &ShopTurn, offers: &'a [Registered]) -> Option<&'a Registered> {
+    let pricing = &turn.findings.lock().pricing;
+    let each = offers.iter().filter(|it| it.offer.is_buyable()).map(|it| Some((it, pricing.unit_total(&it.offer)?)));
+    let each = each.collect::<Option<Vec<_>>>()?;
+    let (best, lowest) = *each.iter().min_by_key(|(_, each)| each.price.amount)?;
+    each.iter().all(|(_, it)| (it.per, it.price.currency) == (lowest.per, lowest.price.currency)).then_some(best)
 }
 
 /// For an offer from a page or an earlier turn.
-async fn look_up(turn: &ShopTurn, offer: Offer) -> Result<Product> {
-    let search =
-        Search { query: offer.title.clone(), language: turn.question.language, limit: MAX_PICKS, ..Search::default() };
+async fn look_up(turn: &ShopTurn, offer: &Offer) -> Result<Product> {
+    let search = Search {
+        query: offer.title.clone(),
+        language: turn.question().language,
+        limit: MAX_PICKS,
+        ..Search::default()
+    };
     let found = turn.search(search).await?;
-    let is_its_listing = |other: &Offer| (&other.source, &other.source_id) == (&offer.source, &offer.source_id);
     let is_titled_alike = |other: &Offer| {
-        let pair = [&offer, other].map(|it| Described { title: &it.title, seller: &it.seller, ..Described::default() });
+        let pair = [offer, other].map(|it| Described { title: &it.title, seller: &it.seller, ..Described::default() });
         other.condition == offer.condition && group_products(&pair) == [0, 0]
     };
-    let is_same = |other: &Offer| other.product == offer.product || is_its_listing(other) || is_titled_alike(other);
+    let is_same =
+        |other: &Offer| other.product == offer.product || other.is_same_listing(offer) || is_titled_alike(other);
     let is_it = |product: &Product| product.offers.iter().any(|other| other.sample == offer.sample && is_same(other));
-    let mut product = found.products.into_iter().find(is_it).unwrap_or(Product { offers: Vec::new(), sellers: 0 });
-    if !product.offers.iter().any(is_its_listing) {
-        product.offers.push(offer);
-        product.sellers += 1;
-        found.pricing.sort_cheapest_first(&mut product.offers, |offer| offer);
-    }
-    Ok(product)
+    Ok(found.products.into_iter().find(is_it).unwrap_or(Product { offers: Vec::new(), sellers: 0 }))
 }

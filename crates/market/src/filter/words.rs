@@ -1,0 +1,94 @@
+//! The limits that are words: brands, sellers, and what to leave out.
+
+use super::{Breach, Filter};
+use crate::text::{Class, Token, flat, tokens};
+
+/// A filter's words, ready to be checked against many listings.
+pub(super) struct WordFilter {
+    exclude: Vec<(String, Vec<Token>)>,
+    brands: Vec<Vec<Token>>,
+    sellers: Vec<Vec<Token>>,
+}
+
+impl WordFilter {
+    pub fn new(filter: &Filter) -> Self {
+        let phrase = |text: &String| Some(tokens(text)).filter(|phrase| !phrase.is_empty());
+        Self {
+            exclude: filter.exclude.iter().filter_map(|text| Some((text.clone(), phrase(text)?))).collect(),
+            brands: filter.brands.iter().filter_map(phrase).collect(),
+            sellers: filter.sellers.iter().filter_map(phrase).collect(),
+        }
+    }
+
+    pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<(), Breach> {
+        let texts: Vec<_> = texts.take_while(|_| !self.exclude.is_empty()).map(tokens).collect();
+        self.check_excluded(|phrase| texts.iter().any(|text| affirms(text, phrase)))
+    }
+
+    /// `names` are its brands, or its titles if it states none.
+    pub fn check_brand<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<(), Breach> {
+        let mut names = names.map(tokens);
+        let is_wanted = self.brands.is_empty() || names.any(|name| self.brands.iter().any(|it| is_called(&name, it)));
+        is_wanted.then_some(()).ok_or(Breach::OtherBrand)
+    }
+
+    pub fn check_seller<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<(), Breach> {
+        if self.sellers.is_empty() && self.exclude.is_empty() {
+            return Ok(());
+        }
+        let names: Vec<_> = names.map(tokens).collect();
+        let is_it = |phrase: &[Token]| names.iter().any(|name| is_called(name, phrase));
+        self.check_excluded(is_it)?;
+        (self.sellers.is_empty() || self.sellers.iter().any(|it| is_it(it))).then_some(()).ok_or(Breach::OtherSeller)
+    }
+
+    fn check_excluded(&self, has: impl Fn(&[Token]) -> bool) -> Result<(), Breach> {
+        let found = self.exclude.iter().find(|(_, phrase)| has(phrase));
+        found.map_or(Ok(()), |(word, _)| Err(Breach::Excluded(word.clone())))
+    }
+}
+
+/// Names are spaced every which way: PARKnSHOP, Park n Shop.
+fn is_called(name: &[Token], phrase: &[Token]) -> bool {
+    affirms(name, phrase) || flat(name) == flat(phrase)
+}
+
+/// Whether `text` has `phrase` as whole words, and does not deny it.
+pub fn mentions(text: &str, phrase: &str) -> bool {
+    let phrase = tokens(phrase);
+    !phrase.is_empty() && affirms(&tokens(text), &phrase)
+}
+
+/// Whether `text` has `phrase` other than to deny it: "sugar free" and "无糖" do not affirm sugar.
+fn affirms(text: &[Token], phrase: &[Token]) -> bool {
+    const DENIALS: [&str; 10] =
+        [" no ", " non ", " without ", " zero ", " no ad ", "无", "不含", "不加", "无添加", "不添加"];
+    // Spaces mark the edges of words. Chinese has no such edges.
+    let spell = |tokens: &[Token]| {
+        let terms =
+            tokens.iter().map(|it| if it.class == Class::Han { it.term.to_string() } else { format!(" {} ", it.term) });
+        terms.collect::<String>()
+    };
+    let (text, phrase) = (spell(text), spell(phrase));
+    text.match_indices(&phrase).any(|(at, _)| {
+        let before = text[..at].replace("  ", " ");
+        !DENIALS.iter().any(|denial| before.ends_with(denial)) && !text[at + phrase.len()..].starts_with(" free ")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exclusion_takes_whole_words_and_spares_denials() {
+        assert!(
+            mentions("Brown SUGARS 1kg", "sugar") && mentions("雀巢咖啡", "雀巢") && mentions("Coca-Cola", "coca cola")
+        );
+        assert!(!mentions("Vitasoy", "Vita"));
+        for text in ["Sugar Free", "No Sugar", "No Added Sugar", "Zero sugar"] {
+            assert!(!mentions(text, "sugar"), "{text}");
+        }
+        assert!(!mentions("無糖豆漿", "糖"));
+    }
+}
