@@ -27,6 +27,17 @@ test("only what is meant to last becomes a preference, and the answer says so", 
     ["rice, not Alder", "dislike Alder rice inferred"],
     ["rice, shipped to Germany"],
     ["I don't live in Germany"],
+    ["I don't always ship to Germany. rice"],
+    ["If I moved to Japan, how much is rice?"],
+    ['My friend said "I live in Germany", rice'],
+    ["如果我住在日本，花生酱多少钱"],
+    ["送给我住在日本的朋友的花生酱"],
+    ["我妈从来不买青禾，我想买花生酱", "dislike 青禾 花生酱 inferred"],
+    ["I never buy anything but Alder. rice"],
+    ["I never buy Alder. I never buy Birchen. rice", "dislike Alder", "dislike Birchen"],
+    ["don't forget that I never buy Alder", "dislike Alder"],
+    ["别忘记我住在德国", "country DE"],
+    ["my shoes size is 44", "size 44 shoe"],
     ["I never want to pay much for rice"],
     ["my pack size is 12"],
     [`${"review ".repeat(200)} I never buy Alder`],
@@ -40,6 +51,16 @@ test("only what is meant to last becomes a preference, and the answer says so", 
       query,
     );
   }
+});
+
+test("being told not to forget forgets nothing", async (t) => {
+  const errand = await open(t, { dataDir: await stocked(), shopping: true });
+  for (const plea of [
+    "Don't forget my preferences. rice",
+    "rice, and don't delete my preferences",
+    "别忘记我的偏好，rice",
+  ])
+    assert.equal(idsOf(await lastAnswer(errand, "I never buy Alder", plea)), "bc", plea);
 });
 
 test("a stated dislike holds in every thread and past a restart, for its user alone, until it is forgotten", async (t) => {

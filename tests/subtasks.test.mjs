@@ -24,6 +24,14 @@ async function forking(t, forks, child, options) {
   return { errand: await open(t, { dataDir, model: priced, shopping: true, ...options }), requests, dataDir };
 }
 
+test("the user is told of a need whose sub-task failed before it searched", async (t) => {
+  const { errand } = await forking(t, [["rice", "tea"]], (task, step, request) =>
+    task === "tea" ? { status: 401 } : step === 0 ? call(search(task)) : finish(request),
+  );
+  const { result } = await ask(errand, "rice and tea");
+  assert.deepEqual(result.text.match(/I could not look for “\w+”/g), ["I could not look for “tea”"]);
+});
+
 test("sub-tasks share the registry, the budget and the user's limits, and their events name their parent", async (t) => {
   const { errand, requests, dataDir } = await forking(t, [["rice", "tea", "花生酱"]], (task, step, request) =>
     step === 0

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ask, cli, folderWith, open } from "./support/errand.mjs";
-import { idsOf, stocked } from "./support/lists.mjs";
-import { call, say, startModel } from "./support/model.mjs";
+import { idsOf, lastAnswer, stocked } from "./support/lists.mjs";
+import { call, say, shopper, startModel } from "./support/model.mjs";
 import { productPage, reply, startSite, wooProduct, wooShop } from "./support/shops.mjs";
 import { resultsIn } from "./support/tools.mjs";
 
@@ -46,6 +46,24 @@ test("a search takes brands, condition and stock, and says which limit ruled off
   assert.deepEqual(prices, ["£40.00,£15.00", "£40.00", "£10.00", ""]);
   for (const why of ["2 (another brand)", "1 (“steel” is refused)", "1 (not in stock)", "1 (another condition)"])
     assert.ok(results()[3].note.includes(why), why);
+});
+
+test("a shop, a brand, a size or one product's budget holds when the model leaves it out", async (t) => {
+  const { model } = await startModel(t, (request) =>
+    shopper(request.messages[1].content.match(/rice|kettle/)[0])(request),
+  );
+  const errand = await open(t, { model, shopping: true, dataDir: await stocked(KETTLES) });
+  const groceries = await open(t, { model, shopping: true, dataDir: await stocked() });
+  for (const [shop, expected, ...queries] of [
+    [errand, "be", "a kettle at Ninefern"],
+    [errand, "e", "a kettle at Ninefern", "under 20"],
+    [groceries, "b", "Birchen rice"],
+    [groceries, "b", "5kg rice"],
+    [groceries, "", "rice from Birchen", "under 50"],
+    [groceries, "c", "rice under $25 and tea under $50"],
+    [groceries, "c", "$25 for rice, $50 for tea"],
+  ])
+    assert.equal([...idsOf(await lastAnswer(shop, ...queries))].sort().join(""), expected, queries.join());
 });
 
 test("insight, shipping and comparison are worked out from the offers", async (t) => {

@@ -56,6 +56,7 @@ export async function evaluateShopper(file, scratch, { seed, count, wordings, mo
     let threadId;
     let tokens = 0;
     const steps = [];
+    const called = [];
     try {
       for (const query of queries) {
         /** @type {import("errand").Task} */
@@ -63,6 +64,7 @@ export async function evaluateShopper(file, scratch, { seed, count, wordings, mo
         threadId = task.threadId;
         let calls = 0;
         for await (const event of task) {
+          if (event.type === "tool_call") called.push(`${event.name} ${JSON.stringify(event.args)}`);
           if (event.type !== "step") continue;
           calls += 1;
           tokens += (event.usage?.inputTokens ?? 0) + (event.usage?.outputTokens ?? 0);
@@ -87,6 +89,7 @@ export async function evaluateShopper(file, scratch, { seed, count, wordings, mo
     };
     const names = Object.entries(faults).flatMap(([name, isSo]) => (isSo ? [name] : []));
     if (names.length > 0) console.log(`  ${names.join(", ")}: ${queries.join(" ⏎ ")} → ${last?.text.split("\n")[0]}`);
+    if (names.length > 0 && model) console.log(`    ${called.join(", ")}`);
     outcomes.push({ kind, language, ...faults, steps, tokens, ms: performance.now() - started });
   }
   await errand.close();

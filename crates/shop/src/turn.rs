@@ -37,6 +37,8 @@ pub(crate) struct ShopTurn {
 pub(crate) struct Progress {
     pub retrievals: u32,
     pub has_forked: bool,
+    /// The sub-tasks that have not searched for anything.
+    pub unsearched: Vec<String>,
     pub has_asked: bool,
     pub reply: Option<String>,
     was_reminded: bool,

@@ -9,7 +9,7 @@ mod pick;
 pub(crate) use caveats::{failures, search_notes};
 use errand_guard::{Find, InstructionFilter};
 use errand_market::text::fold;
-use errand_market::{Filter, Language, Offer, Search};
+use errand_market::{Filter, Language, Offer, Search, mentions};
 use errand_runtime::{Answer, FallbackReason, Mode};
 pub(crate) use limits::why;
 pub(crate) use memory::on_preferences;
@@ -106,6 +106,15 @@ pub(crate) fn summary(turn: &ShopTurn, findings: &Findings, chosen: &[Registered
     for unmet in findings.searches.iter().filter(is_unmet).filter(|_| turn.progress.lock().has_forked) {
         let ruled_out = limits::ruled_out(&unmet.found.left_out, language);
         sentences.extend([nothing_found(unmet, findings, language)].into_iter().chain(ruled_out).map(vetted));
+    }
+    let unsearched = turn.progress.lock().unsearched.clone();
+    for task in unsearched.iter().filter(|task| !findings.searches.iter().any(|it| mentions(task, &it.search.query))) {
+        sentences.push(vetted(say!(
+            language,
+            "I could not look for “{task}”.",
+            "无法搜索“{task}”。",
+            "無法搜尋「{task}」。"
+        )));
     }
     Answer { text: with_footer(sentences, turn, findings, chosen), picks: picks(turn, findings, chosen) }
 }

@@ -1,5 +1,6 @@
 //! Reads "under $50", "between 20 and 30", "两百块以内" and "50蚊樓下".
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use errand_market::text::pattern;
@@ -58,8 +59,11 @@ pub(crate) fn is_measure(amount: &Amount, text: &str) -> bool {
     amount.unit.is_none() && MEASURE.is_match(&text[amount.span.end..])
 }
 
+/// A most that a question names, and its place there.
+pub(super) type Ceiling = (Decimal, Range<usize>);
+
 /// Also every most that is named, since a question may have one for each of several things. The last is the budget's.
-pub(super) fn read(sheet: &mut Sheet) -> (Budget, Vec<Decimal>) {
+pub(super) fn read(sheet: &mut Sheet) -> (Budget, Vec<Ceiling>) {
     let (mut budget, mut ceilings) = (Budget::default(), Vec::new());
     let mut amounts = amounts(&sheet.text).into_iter().peekable();
     while let Some(first) = amounts.next() {
@@ -95,11 +99,25 @@ pub(super) fn read(sheet: &mut Sheet) -> (Budget, Vec<Decimal>) {
         } else {
             continue;
         };
-        ceilings.extend(budget.max);
+        ceilings.extend(budget.max.map(|most| (most, first.span.clone())));
         budget.unit = unit.unwrap_or(budget.unit);
         sheet.strike(first.span.start - opening..last.span.end + closing);
     }
     (budget, ceilings)
+}
+
+/// Each most with the words of the thing that it is for, once only products are left on the sheet.
+pub(super) fn with_products(ceilings: &[Ceiling], sheet: &Sheet) -> Vec<(Decimal, String)> {
+    let edges: Vec<_> =
+        [0].into_iter().chain(ceilings.iter().map(|(_, span)| span.end)).chain([sheet.text.len()]).collect();
+    let stretches: Vec<_> = edges.windows(2).map(|edge| sheet.remains(edge[0]..edge[1])).collect();
+    // "Rice under 25, tea under 50", or else "25 for rice, 50 for tea".
+    let products = match stretches[0].is_empty() {
+        false => Vec::from_iter(stretches.iter().map(|it| it.last())),
+        true => Vec::from_iter(stretches[1..].iter().map(|it| it.first())),
+    };
+    let words = |span: Option<&Range<usize>>| span.map(|span| sheet.original(span.clone()).into()).unwrap_or_default();
+    ceilings.iter().zip(products).map(|((most, _), span)| (*most, words(span))).collect()
 }
 
 /// Takes out "under $10 per kg", which must not be read as a limit on the pack.

@@ -87,6 +87,7 @@ static LEANS_BACK: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static REFINES: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:in|with|only|make it) |^[只净]系?要| ones?[.!?]?$"));
+static ONLY: LazyLock<Regex> = LazyLock::new(|| pattern("^only "));
 /// Words that say that a lone number is the new budget.
 static OF_BUDGET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:budget|limit|cap|spend|afford|make|under|max)\b|预算|上限|[改降减调]"));
@@ -120,6 +121,7 @@ pub(super) struct Cues {
 impl Cues {
     pub fn strike(sheet: &mut Sheet, picks: usize) -> Self {
         let refines = REFINES.is_match(&sheet.text) || BARE_SIZE.is_match(&sheet.text);
+        sheet.strike_all(&ONLY);
         let leans_back = LEANS_BACK.is_match(&sheet.text);
         let finds_fault = DISPLEASED.is_match(&sheet.text) && !SAME_BRAND.is_match(&sheet.text);
         let [other_brand, any_price, any_brand] =

@@ -37,6 +37,12 @@ static NUMBER_WORD: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static CANTONESE: LazyLock<Regex> = LazyLock::new(|| pattern("[平抵嘅唔冇喺啲蚊乜咩揾睇㗎]"));
+/// Beside these, a shop may be named only to be compared with.
+static LOOKS_FURTHER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?:elsewhere|anywhere|others?|else|beat|bought|paid|saw|usually)\b|别[的家处]|其[他它]|第二[间度]|上次|平时",
+    )
+});
 static WANTS_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:why|how (?:do|does|to|long)|differ[a-z]*ce|explain|healthy|safe|worth)\b|为什么|为何|点解|区别|分别|怎么[用做]|健康|安全",
@@ -47,12 +53,12 @@ static WANTS_WORDS: LazyLock<Regex> = LazyLock::new(|| {
 pub(crate) struct Question {
     pub language: Language,
     pub order: Order,
-    /// What is sure enough to hold a model to: the budget, "new", "in stock", and the names that were refused.
+    /// What is sure enough to hold a model to: the budget, "new", "in stock", shops, and the names that were refused.
     pub limits: Filter,
     /// The words by which a query means the last product (none if any does), and the limits that then hold.
     sequel: Option<(String, Filter)>,
-    /// Every most that it names.
-    pub ceilings: Vec<Decimal>,
+    /// Every most that it names, with the product beside it.
+    pub ceilings: Vec<(Decimal, String)>,
     /// Every number in it, and the last search's budget.
     pub amounts: Vec<Decimal>,
     /// It may spell out an amount that rules cannot read.
@@ -174,12 +180,13 @@ impl Question {
         let inferred = about.into_iter().flat_map(|about| said.refused.iter().map(|name| Change::infer(name, about)));
         let retracted =
             earlier.wish.filter.exclude.iter().filter(|_| cues.lifts_exclusions()).cloned().map(Change::Retract);
+        let looks_further = LOOKS_FURTHER.is_match(&folded.text);
+        let held = |filter: Filter| if looks_further { Filter { sellers: Vec::new(), ..filter } } else { filter };
         Self {
             language: language_of(folded.original(0..folded.text.len()), &sheet.cues),
-            sequel: (!before.is_empty() || is_chosen).then(|| {
-                (if is_sequel { String::new() } else { fold(before) }, Filter { sellers: Vec::new(), ..carried(&sure) })
-            }),
-            limits: sure,
+            sequel: (!before.is_empty() || is_chosen)
+                .then(|| (if is_sequel { String::new() } else { fold(before) }, held(carried(&sure)))),
+            limits: held(sure),
             has_number_words: NUMBER_WORD.is_match(&folded.text),
             ship_to: said.ship_to.clone().or_else(|| earlier.ship_to.clone()),
             chosen: chosen.cloned(),

@@ -17,6 +17,7 @@ use crate::preferences::{Change, PreferenceKind};
 
 static AT_SELLER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?:\b(?:at|from|in|on|does)|[在喺去从]|\n ?(?:or|and)) ?$"));
+static BY_BRAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:made )?(?:from|by) $"));
 /// What stands between two shops' names.
 static JOINT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ ?(?:或者?|同埋?|和|跟|定系?|还是|(?:vs|versus)\b)"));
 
@@ -27,7 +28,7 @@ pub(super) struct Said<'a> {
     pub refused: Vec<String>,
     /// Markers with their words, where a listing might say the very same.
     pub denials: Vec<Range<usize>>,
-    pub ceilings: Vec<Decimal>,
+    pub ceilings: Vec<(Decimal, String)>,
     pub order: Option<Order>,
     pub ship_to: Option<Place>,
     pub cues: Cues,
@@ -62,6 +63,10 @@ impl<'a> Said<'a> {
         }
         cues.defer_to(&exclusions.names);
         let sellers = std::iter::from_fn(|| take_seller(sheet, names, &covered)).collect();
+        for brand in names.iter().filter(|name| name.kind == NameKind::Brand) {
+            let cue = BY_BRAND.find(&sheet.text[..brand.span.start]).map(|cue| cue.range());
+            cue.into_iter().for_each(|cue| sheet.strike(cue));
+        }
         wants_cheapest |= filler::strike(sheet);
         if may_follow || !standing.changes.is_empty() {
             follow_up::strike_chatter(sheet, &mut budget);
@@ -84,7 +89,7 @@ impl<'a> Said<'a> {
             refused: exclusions.names,
             denials: exclusions.denials,
             order: by_unit.then_some(Order::UnitPrice).or(wants_cheapest.then_some(Order::Price)),
-            ceilings,
+            ceilings: budget::with_products(&ceilings, sheet),
             ship_to,
             cues,
             standing,
@@ -95,7 +100,7 @@ impl<'a> Said<'a> {
 
     /// What is sure enough to hold a model to. Other words may be the product's own, misread.
     pub fn sure_limits(&self) -> Filter {
-        Filter { exclude: self.refused.clone(), sellers: Vec::new(), ..self.limits.clone() }
+        Filter { exclude: self.refused.clone(), ..self.limits.clone() }
     }
 
     /// "Thanks" names no product either, and asks for nothing.

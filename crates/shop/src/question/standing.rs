@@ -47,7 +47,26 @@ static FORGET: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static FORGET_THAT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\bforget(?: that)? |忘[记掉])$"));
-static REMEMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:\bremember(?: that)?,? |记住,?)$"));
+static REMEMBER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:\b(?:remember|(?:don'?t|do not|never) forget)(?: that)?,? |(?:记住|(?:别|不要|唔好)忘[记了]),?)$")
+});
+static NEGATED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:\b(?:don'?t|do not|never|did you|why)(?: [a-z]+)? |(?:别|不要?|唔好?|有没有))$"));
+/// After these, "I" may be anyone, or the thing may not be so.
+static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"\b(?:if|when|unless|suppose|imagine|pretend|wish|said|says?|wrote|not true)\b[^,.;!?]*$|(?:said|says),? $|["“「]$"#,
+    )
+});
+static FIRST_PERSON: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:i|we|my|from now on|in future|remember)\b"));
+static CLAUSE_START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:^|[,.;:!?。—(]|[一-龥] |\b(?:and|also|but|please|pls|you|i|we)\b|请|麻烦|唔该|另外|对了|因为|还有|而且|其实|帮我) ?$",
+    )
+});
+/// This asks for the brand that follows it.
+static NOTHING_BUT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\bi (?:never|don'?t ever) [a-z]+ anything (?:but|except|other than) "));
 static LIST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\bmy preferences[ ?.!]*$|\bwhat do you (?:know|remember) about me\b|我[的嘅]偏好(?:是什么|有哪些|系咩)?[?。]?$",
@@ -68,13 +87,19 @@ pub(super) fn strike(sheet: &mut Sheet, names: &[Name]) -> Standing {
     if !HINTS.split(',').any(|hint| sheet.text.contains(hint)) {
         return Standing::default();
     }
+    sheet.strike_all(&NOTHING_BUT);
     let statements =
         [home(sheet), currency(sheet)].into_iter().flatten().chain(sizes(sheet)).chain(dislikes(sheet, names));
     let mut changes = Vec::new();
     let mut spans = Vec::new();
     for (stated, Range { start, end }) in statements {
-        let [forget, remember] = [&FORGET_THAT, &REMEMBER].map(|cue| cue.find(&sheet.text[..start]));
-        spans.push(forget.or(remember).map_or(start, |cue| cue.start())..end);
+        let remember = REMEMBER.find(&sheet.text[..start]);
+        let forget = FORGET_THAT.find(&sheet.text[..start]).filter(|_| remember.is_none());
+        let from = forget.or(remember).map_or(start, |cue| cue.start());
+        if !is_users_own(&sheet.text, from) {
+            continue;
+        }
+        spans.push(from..end);
         changes.push(match forget {
             Some(_) => Change::Forget(Some(stated.kind), Some(stated.value)),
             None => Change::State(stated),
@@ -84,10 +109,20 @@ pub(super) fn strike(sheet: &mut Sheet, names: &[Name]) -> Standing {
     if let Some(found) = FORGET.captures(&sheet.text) {
         use PreferenceKind::*;
         let kind = (1..).zip([Country, Currency, Size, Dislike]).find(|(group, _)| found.get(*group).is_some());
-        changes.insert(0, Change::Forget(kind.map(|(_, kind)| kind), None));
-        sheet.strike(found.get_match().range());
+        let Range { start, end } = found.get_match().range();
+        let negation = NEGATED.find(&sheet.text[..start]).map(|cue| cue.start());
+        if negation.is_none() && !DOUBT.is_match(&sheet.text[..start]) {
+            changes.insert(0, Change::Forget(kind.map(|(_, kind)| kind), None));
+        }
+        sheet.strike(negation.unwrap_or(start)..end);
     }
     Standing { changes, wants_list: sheet.strike_all(&LIST) }
+}
+
+/// Whether the statement at `start` is of the user, and is meant. "我妈从来不买…" and "if I moved to…" are not.
+fn is_users_own(text: &str, start: usize) -> bool {
+    let (before, statement) = text.split_at(start);
+    !DOUBT.is_match(before) && (FIRST_PERSON.is_match(statement) || CLAUSE_START.is_match(before))
 }
 
 type Statement = (Stated, Range<usize>);
@@ -95,7 +130,9 @@ type Statement = (Stated, Range<usize>);
 fn home(sheet: &Sheet) -> Option<Statement> {
     let cue = HOME.find(&sheet.text)?;
     let (place, end) = place::named_at(sheet, cue.end())?;
-    Some((Stated { kind: PreferenceKind::Country, value: place.to_string(), about: None }, cue.start()..end))
+    let is_an_aside = sheet.text[end..].starts_with(['的', '嘅', '吗', '时']);
+    (!is_an_aside)
+        .then(|| (Stated { kind: PreferenceKind::Country, value: place.to_string(), about: None }, cue.start()..end))
 }
 
 fn currency(sheet: &Sheet) -> Option<Statement> {
@@ -112,10 +149,10 @@ fn sizes(sheet: &Sheet) -> Vec<Statement> {
     const WORN: &str = "shoe sneaker trainer boot shirt t-shirt top dress jean trouser pant jacket coat ring hat glove clothing clothes 鞋 衣服 衫 裤";
     let statement = |found: regex::Captures| {
         let part = |name: &str| ["", "2", "3", "4"].iter().find_map(|number| found.name(&format!("{name}{number}")));
-        let about = part("about").map(|it| it.as_str());
-        if about.is_some_and(|about| !WORN.split(' ').any(|worn| about.starts_with(worn))) {
-            return None;
-        }
+        let about = match part("about") {
+            Some(about) => Some(WORN.split(' ').find(|worn| about.as_str().starts_with(worn))?),
+            None => None,
+        };
         let about = about.filter(|it| !["clothing", "clothes", "衣服", "衫"].contains(it)).map(Into::into);
         let value = sheet.original(part("size")?.range()).into();
         Some((Stated { kind: PreferenceKind::Size, value, about }, found.get_match().range()))
@@ -123,13 +160,13 @@ fn sizes(sheet: &Sheet) -> Vec<Statement> {
     SIZE.captures_iter(&sheet.text).filter_map(statement).collect()
 }
 
-/// Only a name or a single word is taken for good, since "I never want to overpay" refuses no product.
 fn dislikes(sheet: &Sheet, names: &[Name]) -> Vec<Statement> {
-    let Some((cue, end)) =
-        NEVER.find(&sheet.text).and_then(|cue| Some((cue, NEVER_END.find_at(&sheet.text, cue.end())?)))
-    else {
-        return Vec::new();
-    };
+    NEVER.find_iter(&sheet.text).flat_map(|cue| dislikes_after(cue, sheet, names)).collect()
+}
+
+/// Only a name or a single word is taken for good, since "I never want to overpay" refuses no product.
+fn dislikes_after(cue: regex::Match, sheet: &Sheet, names: &[Name]) -> Vec<Statement> {
+    let Some(end) = NEVER_END.find_at(&sheet.text, cue.end()) else { return Vec::new() };
     let is_one_thing = |item: &Range<usize>| {
         let written = sheet.original(item.clone());
         let is_name = |name: &Name| name.kind != NameKind::Title && name.span == *item;

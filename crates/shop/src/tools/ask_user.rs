@@ -42,6 +42,11 @@ pub(crate) fn admit(turn: &ShopTurn, Args { question, options }: Args) -> Result
 pub(super) async fn run(turn: &ShopTurn, Args { question, mut options }: Args) -> Result<Output> {
     let reply = turn.progress.lock().reply.take();
     let (is_assumed, reply) = (reply.is_none(), reply.unwrap_or_else(|| options.swap_remove(0)));
+    // An option that nobody chose does not replace the user's own budget.
+    let has_own_budget = is_assumed && turn.asked.question.limits.budget.is_set();
+    if has_own_budget && turn.asked.read_alone(&reply).await?.limits.budget.is_set() {
+        return Ok(json!({ "note": "Nobody answered. The user's own budget holds." }).to_string().into());
+    }
     let brief = turn.asked.clarified(&reply, is_assumed).await?;
     let (before, now) = (&turn.asked.question, &brief.question);
     let pricing = if (&before.limits, &before.ship_to) != (&now.limits, &now.ship_to) {

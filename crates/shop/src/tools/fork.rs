@@ -31,11 +31,12 @@ pub(crate) struct Args {
 pub(crate) fn admit(turn: &Arc<ShopTurn>, Args { tasks }: Args) -> Result<Need> {
     turn.check_retrievals_left()?;
     turn.progress.lock().has_forked = true;
+    turn.progress.lock().unsearched.extend(tasks.iter().cloned());
     let subtask = |task| Subtask {
         query: format!(
             "{task}\n\n[This is one part of a larger request. Search for it alone, then call shopping_summary.]"
         ),
-        turn: Arc::new(Part { whole: turn.clone(), held: Mutex::default(), report: Mutex::default() }),
+        turn: Arc::new(Part { whole: turn.clone(), task, held: Mutex::default(), report: Mutex::default() }),
     };
     Ok(Need::Subtasks(tasks.into_iter().map(subtask).collect()))
 }
@@ -43,6 +44,7 @@ pub(crate) fn admit(turn: &Arc<ShopTurn>, Args { tasks }: Args) -> Result<Need> 
 /// A sub-task's turn. Its tools are the whole turn's, with the same registry and limits, but it shows the user nothing.
 struct Part {
     whole: Arc<ShopTurn>,
+    task: String,
     /// From its latest call that gave any.
     held: Mutex<Vec<Registered>>,
     report: Mutex<Option<Answer>>,
@@ -80,6 +82,7 @@ impl Turn for Part {
                 return Ok("Reported.".to_owned().into());
             }
             let output = super::call(&self.whole, &name, args).await?;
+            self.whole.progress.lock().unsearched.retain(|task| *task != self.task);
             if let Some(offers) = output.memo.as_ref().map(memo::offers_in).filter(|offers| !offers.is_empty()) {
                 *self.held.lock() = offers;
             }

@@ -1,5 +1,5 @@
 use errand_market::text::fold;
-use errand_market::{Budget, Condition, Filter, Found, Language, NameKind, Order, Search, off_thread};
+use errand_market::{Budget, Condition, Filter, Found, Language, NameKind, Order, Search, mentions, off_thread};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Output, ToolDefinition};
 use rust_decimal::Decimal;
@@ -71,7 +71,10 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
     for seller in asked.filter.sellers.iter().filter(|_| !turn.market().searches_online()) {
         check_seller(turn, seller).await?;
     }
-    let (mut search, mut found) = (asked.clone(), turn.search(asked).await?);
+    let (mut search, mut found) = match in_users_words(turn, &args).await? {
+        Some(outcome) => outcome,
+        None => (asked.clone(), turn.search(asked).await?),
+    };
     if turn.is_led_by_model() && is_blank(&found) {
         (search, found) = reworded(turn, &args).await?.unwrap_or((search, found));
     }
@@ -93,6 +96,9 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
         view
     });
     let mut result = json!({ "products": views.collect::<Vec<_>>(), "more": found.has_more });
+    if search.order != Order::Relevance {
+        result["order"] = json!(format!("lowest {} first", json!(search.order).as_str().unwrap_or_default()));
+    }
     let instead = (search.query != args.query).then(|| format!("Searched for {:?} instead.", search.query));
     add_note(&mut result, instead.into_iter().chain(answer::search_notes(&found, Language::English)));
 
@@ -114,11 +120,15 @@ fn search_for(turn: &ShopTurn, args: &Args, query: &str) -> Search {
     // Small models list what was refused among what is wanted.
     let wanted =
         |names: &[String]| names.iter().filter(|it| !it.trim().is_empty() && !has(&exclude, it)).cloned().collect();
+    // The model may split the user's shops between searches. A shop's name in the query is a brand.
+    let named = || limits.sellers.iter().filter(|name| !mentions(query, name)).cloned().collect::<Vec<_>>();
+    let keeps_to_named = !args.sellers.is_empty() && args.sellers.iter().all(|it| has(&limits.sellers, it));
+    let sellers = if keeps_to_named || limits.sellers.is_empty() { args.sellers.clone() } else { named() };
     let filter = Filter {
-        budget: checked_budget(question, args, limits),
+        budget: checked_budget(question, args, query, limits),
         unit_cap: limits.unit_cap,
         brands: wanted(&args.brands),
-        sellers: wanted(&args.sellers),
+        sellers: wanted(&sellers),
         condition: limits.condition.or(args.condition),
         in_stock: limits.in_stock || args.in_stock,
         exclude,
@@ -132,6 +142,22 @@ fn search_for(turn: &ShopTurn, args: &Args, query: &str) -> Search {
 /// No listing has the words, whatever the limits.
 fn is_blank(found: &Found) -> bool {
     found.products.is_empty() && found.left_out.is_empty() && !found.looked_nowhere
+}
+
+/// Models leave a brand or a size out of the query. If listings have all of the user's words, those are searched for.
+async fn in_users_words(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, Found)>> {
+    let is_in = |words: &str, query: &str| query.split_whitespace().all(|word| mentions(words, word));
+    let is_fuller = |own: &&String| {
+        is_in(own, &args.query) && !is_in(&args.query, own) && !args.exclude.iter().any(|word| mentions(own, word))
+    };
+    let whole = turn.question().readings.first().filter(|reading| reading.ignored.is_none());
+    let may_differ = turn.is_led_by_model() && !turn.progress.lock().has_forked;
+    let Some(own) = whole.map(|reading| &reading.search.query).filter(|own| may_differ && is_fuller(own)) else {
+        return Ok(None);
+    };
+    let search = search_for(turn, args, own);
+    let found = turn.search(search.clone()).await?;
+    Ok((!is_blank(&found) && !found.only_suggested).then_some((search, found)))
 }
 
 /// Small models search for a whole sentence, or for their own translation. Rules read the product out of the query,
@@ -167,13 +193,16 @@ async fn reworded(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, Found)
 
 /// A model's figure counts only where rules read none, or several, and the user may have said it. The currency is
 /// always the user's, since models answer USD.
-fn checked_budget(question: &Question, args: &Args, Filter { budget: asked, unit_cap, .. }: &Filter) -> Budget {
+fn checked_budget(question: &Question, args: &Args, query: &str, limits: &Filter) -> Budget {
+    let (Filter { budget: asked, unit_cap, .. }, ceilings) = (limits, &question.ceilings);
+    let own = ceilings.iter().rfind(|(_, product)| mentions(product, query) || mentions(query, product));
+    let named = || ceilings.iter().find(|(most, _)| Some(*most) == args.max_price);
     // Models fill in 0 for a limit that they do not mean to set.
     let was_said = |amount: &Decimal| {
         !amount.is_zero() && unit_cap.is_none() && (question.has_number_words || question.amounts.contains(amount))
     };
     let max = match asked.max {
-        Some(max) => args.max_price.filter(|amount| question.ceilings.contains(amount)).or(Some(max)),
+        Some(max) => Some(own.or_else(named).map_or(max, |(most, _)| *most)),
         None => args.max_price.filter(|amount| was_said(amount) && Some(*amount) != asked.min),
     };
     let min = asked.min.or(args.min_price.filter(|amount| was_said(amount) && max.is_none_or(|max| *amount < max)));
