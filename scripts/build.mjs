@@ -1,3 +1,4 @@
-import { buildCore } from "./lib/setup.mjs";
+import { buildCore, buildInfer } from "./lib/setup.mjs";
 
 buildCore();
+buildInfer();

@@ -2,7 +2,7 @@ import { nodeTool, run } from "./lib/run.mjs";
 import { buildTypeScript, buildUi } from "./lib/setup.mjs";
 import { ensureSystem } from "./lib/system.mjs";
 
-ensureSystem("core", "desktop");
+ensureSystem("core", "desktop", "infer");
 // The desktop host embeds the UI, and the scripts import the package's typings.
 buildUi();
 buildTypeScript();
@@ -10,4 +10,7 @@ buildTypeScript();
 nodeTool("@biomejs/biome/bin/biome", "check", "--error-on-warnings");
 for (const project of [".", "crates/node", "ui"]) nodeTool("typescript/bin/tsc", "--noEmit", "--project", project);
 run("cargo", ["fmt", "--all", "--check"]);
-run("cargo", ["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]);
+const strictly = ["--locked", "--all-targets", "--", "--deny", "warnings"];
+run("cargo", ["clippy", "--workspace", "--exclude", "errand-infer", ...strictly]);
+// In the profile that it is built in, or llama.cpp would be compiled twice.
+run("cargo", ["clippy", "--release", "--package", "errand-infer", ...strictly]);

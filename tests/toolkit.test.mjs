@@ -66,6 +66,16 @@ test("a shop, a brand, a size or one product's budget holds when the model leave
     assert.equal([...idsOf(await lastAnswer(shop, ...queries))].sort().join(""), expected, queries.join());
 });
 
+test("a model cannot pass over the cheapest, and gets few words once it has been told to finish", async (t) => {
+  const replies = [search("rice"), say("Let me think."), show("o2", "o3")];
+  const { errand, requests } = await scripted(t, replies, { dataDir: await stocked() });
+  assert.equal(idsOf((await ask(errand, "cheapest rice")).result), "cab");
+  assert.deepEqual(
+    requests.map((it) => it.max_tokens),
+    [undefined, undefined, 512],
+  );
+});
+
 test("insight, shipping and comparison are worked out from the offers", async (t) => {
   const { errand, results } = await scripted(
     t,

@@ -1,9 +1,6 @@
 // Puts generated tasks to the assistant through the addon, and checks its picks against the data.
-import { mkdtempSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { Errand } from "errand";
-import { step } from "../lib/run.mjs";
-import { programPath } from "../lib/setup.mjs";
+import { readFileSync } from "node:fs";
+import { openAssistant } from "./assistant.mjs";
 import { makeTasks } from "./tasks.mjs";
 
 const TARGET = 0.9;
@@ -11,7 +8,7 @@ const TARGET = 0.9;
 /**
  * @typedef {import("./tasks.mjs").Product} Product
  * @typedef {import("errand").Result} TaskResult
- * @typedef {{ seed: string, count: number, wordings: string, model?: { baseUrl: string, name: string } }} Options
+ * @typedef {{ seed: string, count: number, wordings: string, model?: import("errand").ModelSettings }} Options
  */
 
 /**
@@ -39,12 +36,7 @@ function invents({ picks, text }, byCode, known) {
  * @param {Options} options
  */
 export async function evaluateShopper(file, scratch, { seed, count, wordings, model }) {
-  /** @type {Product[]} */
-  const all = JSON.parse(readFileSync(file, "utf8"), (key, value) => (key === "code" ? String(value) : value));
-  const byCode = new Map(all.map((product) => [product.code, product]));
-  const dataDir = mkdtempSync(join(scratch, "shopper-"));
-  step(programPath("errand"), ["catalog", "import", file, "--data-dir", dataDir]);
-  const errand = await Errand.open({ dataDir, shopping: true, model });
+  const { errand, all, byCode } = await openAssistant(file, scratch, model);
 
   const outcomes = [];
   const tasks = makeTasks(all, JSON.parse(readFileSync(wordings, "utf8")), seed, count);
@@ -116,5 +108,6 @@ function report(outcomes, target) {
   console.log(
     `Median task: ${median(outcomes.map((it) => it.tokens))} tokens, ${median(outcomes.map((it) => it.ms))} ms.`,
   );
+  console.log(`The first task, with nothing warm: ${outcomes[0]?.ms.toFixed(0)} ms.`);
   return count("broken") + count("invented") === 0 && count("wrong") <= (1 - target) * outcomes.length;
 }

@@ -69,6 +69,12 @@ export function buildCore() {
   }
 }
 
+/** The server for local models. It needs CMake, so the addon does without it. */
+export function buildInfer() {
+  ensureSystem("core", "infer");
+  cargoBuild("errand-infer", ["--package", "errand-infer"]);
+}
+
 export function buildDesktop() {
   ensureSystem("core", "desktop");
   buildUi();

@@ -12,6 +12,15 @@ const onPath = (program) => () =>
 /** @satisfies {Record<string, Need[]>} */
 const NEEDS = {
   core: [{ what: "a C compiler", debian: "build-essential", isPresent: onPath("cc") }],
+  infer: [
+    { what: "CMake", debian: "cmake", isPresent: onPath("cmake") },
+    { what: "a C++ compiler", debian: "build-essential", isPresent: onPath("c++") },
+    {
+      what: "libclang",
+      debian: "libclang-dev",
+      isPresent: () => succeeds("sh", "-c", "PATH=$PATH:/sbin ldconfig -p | grep -E 'libclang[-.][0-9s]'"),
+    },
+  ],
   test: [
     { what: "ps and pkill", debian: "procps", isPresent: onPath("pkill") },
     { what: "OpenSSL", debian: "openssl", isPresent: onPath("openssl") },
@@ -46,6 +55,9 @@ export function ensureSystem(...kinds) {
   if (!succeeds("cargo", "--version")) fail("Rust is missing. Install it from https://rustup.rs and try again.");
   if (process.platform === "darwin" && !succeeds("xcode-select", "--print-path")) {
     fail("Apple's command line tools are missing. Run `xcode-select --install` and try again.");
+  }
+  if (process.platform !== "linux" && kinds.includes("infer") && !succeeds("cmake", "--version")) {
+    fail("CMake is missing, and errand-infer needs it. Install it from https://cmake.org and try again.");
   }
   // macOS and Windows come with their webview, and on Windows rustup asks for the compiler.
   if (process.platform !== "linux") return;

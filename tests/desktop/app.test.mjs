@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { folderWith, newFolder } from "../support/errand.mjs";
+import { newModelFile, startHub } from "../support/hub.mjs";
 import { startKeyring } from "../support/keyring.mjs";
 import { call, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
 import { plantedShop, quotingServer } from "../support/planted.mjs";
@@ -27,7 +28,7 @@ test("the window answers from the sample shop, then through a model, and keeps i
   assert.deepEqual(await app.texts(".call .row code"), ["item_search", "price_compare", "shopping_summary"]);
 
   await app.click("button.model");
-  await app.click('input[name="mode"][value="true"]');
+  await app.click('input[name="mode"][value="provider"]');
   await app.type('input[name="baseUrl"]', model.baseUrl);
   await app.type('input[name="name"]', model.name);
   await app.click('option[value="paste"]');
@@ -106,6 +107,24 @@ test("the window asks before a write, and marks a listing that addressed the ass
   await app.click('button[name="allow"]');
   await app.waitFor(".card", /Brisk Kettle.*tried to give the assistant instructions/);
   assert.match(requests[3].text, /APPROVAL_DENIED.*"content":"saved"/);
+});
+
+test("the window installs a model once that is agreed, uses it, and removes it", async (t) => {
+  const hub = await startHub(t, { "tiny-Q4_K_M.gguf": newModelFile() });
+  const app = await openWindow(t, newFolder(), hub.env);
+  await app.waitFor("button.model", /Search only/);
+  await app.click("button.model");
+  await app.click('input[name="mode"][value="local"]');
+  await app.type('input[name="source"]', `maker/tiny${ENTER}`);
+  await app.waitFor(".plan", /Download tiny-Q4_K_M \(0.3 MB\)/);
+  assert.deepEqual(hub.ranges, []);
+  await app.click(".plan .primary");
+  await app.waitFor("button.model", /tiny-Q4_K_M/);
+  await app.waitFor("button.remove", /Remove/);
+  await app.click("button.remove");
+  await app.waitFor("button.remove", /Delete it/);
+  await app.click("button.remove");
+  await app.waitFor("button.model", /Search only/);
 });
 
 test("the window puts a model's question to the user", async (t) => {

@@ -10,6 +10,9 @@ import { programPath } from "../../scripts/lib/setup.mjs";
 const scratch = mkdtempSync(join(tmpdir(), "errand-test-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
+// No test may look for model servers at their usual ports.
+process.env.ERRAND_MODEL_SERVERS = "";
+
 export const newFolder = () => mkdtempSync(join(scratch, "data-"));
 
 /** A data folder with these settings saved in it. */
@@ -65,8 +68,9 @@ export const cli = (dataDir, args, env, input) =>
 export const script = (source, env) => finish(process.execPath, ["--input-type=module", "--eval", source], env);
 
 /** Starts `errand`, and stops it with the test. */
-export function startCli(t, dataDir, args) {
-  const child = spawn(programPath("errand"), [...args, "--data-dir", dataDir], { stdio: ["ignore", "pipe", "ignore"] });
+export function startCli(t, dataDir, args, env) {
+  const options = { stdio: ["ignore", "pipe", "ignore"], env: { ...process.env, ...env } };
+  const child = spawn(programPath("errand"), [...args, "--data-dir", dataDir], options);
   t.after(() => child.kill("SIGKILL"));
   const firstLine = async () => (await once(createInterface(child.stdout), "line"))[0];
   return { child, firstLine };

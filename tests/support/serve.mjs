@@ -4,8 +4,8 @@ import { createInterface } from "node:readline";
 import { newFolder, startCli } from "./errand.mjs";
 
 /** Starts `errand serve`, and follows its events. */
-export async function serve(t, dataDir = newFolder()) {
-  const url = new URL(await startCli(t, dataDir, ["serve"]).firstLine());
+export async function serve(t, dataDir = newFolder(), env = {}) {
+  const url = new URL(await startCli(t, dataDir, ["serve"], env).firstLine());
   const authorization = `Bearer ${url.searchParams.get("token")}`;
   const request = async (path, { body, ...headers } = {}) => {
     const sent = http.request(new URL(path, url), { method: body ? "POST" : "GET", headers, agent: false });

@@ -19,6 +19,22 @@ export function formatCost(usd: number): string {
   return new Intl.NumberFormat(locale, { style: "currency", currency: "USD", ...digits }).format(usd);
 }
 
+export function formatShare(share: number): string {
+  return new Intl.NumberFormat(locale, { style: "percent" }).format(share);
+}
+
+export function formatBytes(bytes: number): string {
+  const [unit, amount] = bytes < 1e9 ? ["megabyte", bytes / 1e6] : ["gigabyte", bytes / 1e9];
+  return new Intl.NumberFormat(locale, { style: "unit", unit, maximumFractionDigits: amount < 10 ? 1 : 0 }).format(
+    amount,
+  );
+}
+
+/** A model's name may be the path of its file. */
+export function formatModel(name: string): string {
+  return name.replace(/^.*[\\/](.*)\.gguf$/, "$1");
+}
+
 export function formatWait(seconds: number): string {
   const [unit, amount] = seconds < 90 ? ["second", seconds] : ["minute", seconds / 60];
   return new Intl.NumberFormat(locale, { style: "unit", unit, unitDisplay: "long" }).format(Math.ceil(amount));

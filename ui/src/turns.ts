@@ -19,6 +19,8 @@ export interface Turn {
   log: (Call | Note)[];
   /** Its place, while it waits for a slot. */
   place?: EventOf<"queue_status">;
+  /** How much of a local model has been loaded, from 0 to 1. */
+  loaded?: number;
   /** The call that waits for the user. */
   approval?: EventOf<"approval">;
   question?: EventOf<"question">;
@@ -51,6 +53,8 @@ function changeOf({ text, log, costUsd }: Turn, event: Event): Partial<Turn> {
       return { text: "", log: [...log, event] };
     case "queue_status":
       return { place: event };
+    case "model_loading":
+      return { loaded: event.progress };
     case "tier_changed":
       return { tier: event.tier, log: [...log, event] };
     case "step":

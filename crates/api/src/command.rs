@@ -1,5 +1,6 @@
 //! What a screen can ask of Errand. Tauri and HTTP carry the same JSON.
 
+use errand_local::NearbyServer;
 use errand_market::{CatalogInfo, Checked, SourceInfo, Watch};
 use errand_model::{ModelSettings, ProviderInfo, providers};
 use errand_net::Result;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use crate::{Errand, Settings};
+use crate::{Download, Errand, LocalModels, Settings};
 
 const LISTED_THREADS: usize = 200;
 
@@ -58,6 +59,23 @@ pub enum Command {
         id: u32,
     },
     Providers,
+    LocalModels,
+    NearbyServers,
+    /// Asks the model's server for its size, and checks the disk.
+    PlanDownload {
+        /// As for `errand model install`.
+        #[ts(optional)]
+        source: Option<String>,
+    },
+    /// Answers once the model is installed and in use. `local_models` has its progress meanwhile.
+    InstallModel {
+        #[ts(optional)]
+        source: Option<String>,
+    },
+    StopDownload,
+    RemoveModel {
+        name: String,
+    },
     Settings,
     SetModel {
         /// `null` goes back to search-only mode.
@@ -92,6 +110,13 @@ pub struct Replies {
     pub forget_preference: (),
     pub status: Status,
     pub providers: Vec<ProviderInfo>,
+    pub local_models: LocalModels,
+    pub nearby_servers: Vec<NearbyServer>,
+    pub plan_download: Download,
+    pub install_model: (),
+    pub stop_download: (),
+    /// Whether it was in use.
+    pub remove_model: bool,
     pub settings: Settings,
     pub set_model: Settings,
 }
@@ -129,6 +154,14 @@ impl Errand {
             Command::ForgetPreference { id } => json!(self.preferences(None)?.forget(id).await?),
             Command::Status => json!(self.status().await?),
             Command::Providers => json!(providers()),
+            Command::LocalModels => json!(self.local_models()?),
+            Command::NearbyServers => json!(self.nearby_servers().await),
+            Command::PlanDownload { source } => json!(self.plan_download(source.as_deref(), None).await?),
+            Command::InstallModel { source } => {
+                json!(self.set_model(Some(self.install_model(source.as_deref(), None).await?), false, false).await?)
+            }
+            Command::StopDownload => json!(self.stop_download()),
+            Command::RemoveModel { name } => json!(self.remove_model(&name).await?),
             Command::Settings => self.settings(),
             Command::SetModel { model, keep_key, save_key } => {
                 self.set_model(model.map(|model| *model), keep_key, save_key == Some(true)).await?;

@@ -7,6 +7,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use errand_guard::{Find, REDACTED, Secrets};
+use errand_local::InferSettings;
 use errand_market::{MarketSettings, SourceSettings};
 use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Result};
@@ -18,7 +19,6 @@ use serde_json::{Map, Value, json};
 use serde_with::skip_serializing_none;
 use tempfile::NamedTempFile;
 
-use crate::data_dir::storage_error;
 use crate::{Settings, create_data_dir, from_json};
 
 #[skip_serializing_none]
@@ -26,6 +26,7 @@ use crate::{Settings, create_data_dir, from_json};
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 struct Saved {
     model: Option<ModelSettings>,
+    infer: Option<InferSettings>,
     market: Option<MarketSettings>,
     budget: Budget,
     queue: Queue,
@@ -52,20 +53,21 @@ impl ConfigFile {
         match std::fs::read_to_string(file.path()) {
             Ok(text) => file.raw = parse(&text).map_err(|error| file.at_fault(error))?,
             Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Err(error) => return Err(storage_error("read", &file.path())(error)),
+            Err(error) => return Err(Error::storage("read", &file.path())(error)),
         }
         Ok(file)
     }
 
     /// The shopping assistant, as its user last set it up.
     pub fn settings(&self) -> Result<Settings> {
-        let Saved { model, market, budget, queue, limits, mcp, allow_http, allow_private } =
+        let Saved { model, infer, market, budget, queue, limits, mcp, allow_http, allow_private } =
             typed(&self.raw).map_err(|error| self.at_fault(error))?;
         let ca_file = std::env::var_os("ERRAND_CA_FILE").filter(|path| !path.is_empty()).map(Into::into);
         let data_dir = self.data_dir.clone();
         Ok(Settings {
             data_dir,
             model,
+            infer,
             market,
             budget,
             queue,
@@ -147,7 +149,7 @@ impl ConfigFile {
             draft.as_file().sync_all()?;
             draft.persist(self.path()).map(drop).map_err(|failure| failure.error)
         };
-        write().map_err(storage_error("save", &self.path()))
+        write().map_err(Error::storage("save", &self.path()))
     }
 
     /// A key in the keyring knows its own service. One from the environment does not.

@@ -18,9 +18,5 @@ pub(crate) fn create_data_dir(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(storage_error("create", path))
-}
-
-pub(crate) fn storage_error(action: &str, path: &Path) -> impl Fn(std::io::Error) -> Error {
-    move |error| Error::new(ErrorCode::Storage, format!("Could not {action} {}.", path.display())).caused_by(&error)
+    builder.recursive(true).create(path).map_err(Error::storage("create", path))
 }

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use errand_model::{Asking, CostSource, Draft, Message, Model};
-use errand_net::{ErrorCode, Result};
+use errand_net::{Error, ErrorCode, Result};
+use errand_runtime::Scope;
 use tempfile::NamedTempFile;
 
-use crate::data_dir::storage_error;
 use crate::{Catalog, ConfigFile, Errand, Logs, Settings, create_data_dir, logs};
 
 const MODEL_WAIT: Duration = Duration::from_secs(30);
@@ -24,7 +24,7 @@ pub struct Check {
 pub async fn check_setup(data_dir: &Path, mut report: impl FnMut(Check)) {
     let mut check = |part, outcome| report(Check { part, outcome });
     let writable = create_data_dir(data_dir)
-        .and_then(|()| NamedTempFile::new_in(data_dir).map_err(storage_error("write to", data_dir)));
+        .and_then(|()| NamedTempFile::new_in(data_dir).map_err(Error::storage("write to", data_dir)));
     check("data folder", writable.map(|_| data_dir.display().to_string()));
     check("logs", Logs::open(data_dir).map(|_| logs::folder(data_dir).display().to_string()));
     check("journal", journal(data_dir).await);
@@ -49,7 +49,13 @@ fn catalogues(data_dir: &Path) -> Result<String> {
 
 async fn model(settings: Settings) -> Result<String> {
     let Some(model) = settings.model.clone() else { return Ok("none, so rules read the questions".into()) };
-    let model = Model::new(model, &settings.http()?)?;
+    let scope = Scope::default();
+    let outcome = try_model(&settings.open_model(model, &settings.http()?, &scope)?).await;
+    scope.end().await;
+    outcome
+}
+
+async fn try_model(model: &Model) -> Result<String> {
     let mut prompt = model.prompt("", &[]);
     prompt.push(Message::User("Reply with the word OK."));
     let asking = Asking { output_tokens: Some(REPLY_TOKENS), idle: MODEL_WAIT, ..Asking::default() };

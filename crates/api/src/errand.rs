@@ -3,15 +3,18 @@ use std::sync::Arc;
 
 use errand_guard::{Find, Secrets};
 use errand_market::{CatalogInfo, Checked, Market, Place, off_thread};
-use errand_model::{Model, ModelSettings};
+use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
-use errand_runtime::{Config, Event, Gate, Request, Runtime, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit};
+use errand_runtime::{
+    Config, Event, Gate, Request, Runtime, Scope, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit,
+};
 use errand_shop::{Preferences, Shop};
 use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
+use crate::models::Downloading;
 use crate::{ConfigFile, EventFeed, Settings, Submitted, create_data_dir};
 
 /// What a host brings.
@@ -28,17 +31,21 @@ pub struct Host {
 pub struct Errand {
     pub(crate) runtime: Runtime,
     pub(crate) market: Arc<Market>,
-    http: Http,
+    pub(crate) http: Http,
     mcp: McpServers,
+    /// It owns a local model's process.
+    pub(crate) scope: Scope,
+    pub(crate) downloading: Downloading,
     /// As opened. The runtime has the current model.
-    settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 impl Errand {
     /// Tasks run on the Tokio runtime that this is called on.
     pub async fn open(settings: Settings, Host { mut tools, gate, browser, ship_to }: Host) -> Result<Self> {
         let http = settings.http()?;
-        let model = settings.model.clone().map(|model| Model::new(model, &http)).transpose()?;
+        let scope = Scope::default();
+        let model = settings.model.clone().map(|model| settings.open_model(model, &http, &scope)).transpose()?;
         create_data_dir(&settings.data_dir)?;
         let market = settings.open_market()?;
         let (mcp, mcp_tools) = McpServers::open(&settings.mcp.clone().unwrap_or_default(), &http, browser).await?;
@@ -57,7 +64,7 @@ impl Errand {
             tools,
         };
         match Runtime::open(config).await {
-            Ok(runtime) => Ok(Self { runtime, market, http, mcp, settings }),
+            Ok(runtime) => Ok(Self { runtime, market, http, mcp, scope, downloading: Default::default(), settings }),
             Err(error) => {
                 mcp.close().await;
                 Err(error)
@@ -119,7 +126,7 @@ impl Errand {
         dump
     }
 
-    fn model_settings(&self) -> Option<ModelSettings> {
+    pub fn model_settings(&self) -> Option<ModelSettings> {
         self.runtime.model().map(|model| model.settings().clone())
     }
 
@@ -132,6 +139,7 @@ impl Errand {
     pub async fn close(&self) {
         self.runtime.close().await;
         self.mcp.close().await;
+        self.scope.end().await;
     }
 
     /// Checks every watch, each in a slot of the heavy pool. No model is called.
@@ -149,18 +157,16 @@ impl Errand {
 
     /// Takes effect from the next task, and is saved for the next start. A key given as a string is never in the file:
     /// it goes to the keyring if `saves_key`, and otherwise stays in memory.
-    pub(crate) async fn set_model(
-        &self,
-        settings: Option<ModelSettings>,
-        keeps_key: bool,
-        saves_key: bool,
-    ) -> Result<()> {
+    pub async fn set_model(&self, settings: Option<ModelSettings>, keeps_key: bool, saves_key: bool) -> Result<()> {
         let data_dir = self.settings.data_dir.clone();
         let mut file = off_thread(move || ConfigFile::read(&data_dir)).await?;
         let mut model = None;
         match settings {
             None => file.set("model", None)?,
             Some(mut settings) => {
+                if settings.is_local() {
+                    settings.name = self.library().name_to_keep(&settings.name)?;
+                }
                 let mut key = if keeps_key { self.key_for(&settings)? } else { settings.api_key.take() };
                 let mut stored = json!(ModelSettings { api_key: None, ..settings.clone() });
                 settings.base_url.iter().for_each(|url| stored["baseUrl"] = url.expose().into());
@@ -178,7 +184,8 @@ impl Errand {
                     "model.apiKey",
                     key.as_ref().filter(|key| !matches!(key, KeyRef::Memory(_))).map(|key| json!(key)),
                 )?;
-                model = Some(Model::new(ModelSettings { api_key: key, ..settings }, &self.http)?);
+                let settings = ModelSettings { api_key: key, ..settings };
+                model = Some(self.settings.open_model(settings, &self.http, &self.scope)?);
             }
         }
         off_thread(move || file.save()).await?;

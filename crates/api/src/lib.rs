@@ -7,6 +7,7 @@ mod doctor;
 mod errand;
 mod feed;
 mod logs;
+mod models;
 mod report;
 mod settings;
 
@@ -16,6 +17,7 @@ use data_dir::create_data_dir;
 pub use data_dir::default_data_dir;
 pub use doctor::{Check, check_setup};
 pub use errand::{Errand, Host};
+pub use errand_local::{Installed, NearbyServer};
 pub use errand_market::text::{site_of, web_address};
 pub use errand_market::{
     Alert, Catalog, CatalogInfo, Certainty, Checked, Cost, Currency, DecimalMark, Encoding, FileOptions, ImportEvent,
@@ -33,4 +35,5 @@ pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPrefe
 pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, sign_in_to_openrouter};
 pub use feed::EventFeed;
 pub use logs::Logs;
+pub use models::{Download, LocalModels};
 pub use settings::{Settings, from_json};

@@ -45,6 +45,7 @@ impl Errand {
 
 fn describe(kind: &EventKind, quote: &impl Fn(&str) -> String) -> String {
     match kind {
+        EventKind::ModelLoading { .. } => "loaded the model".into(),
         EventKind::Started { query } => format!("asked {}", quote(query)),
         EventKind::Text { delta } => format!("model said {}", quote(delta)),
         EventKind::QueueStatus { pool, position, .. } => format!("waited at {position} in the {pool} queue"),

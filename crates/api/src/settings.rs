@@ -2,11 +2,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use errand_local::{InferSettings, Library, Sidecar};
 use errand_market::{Market, MarketSettings};
-use errand_model::ModelSettings;
+use errand_model::{Model, ModelSettings};
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServer;
-use errand_runtime::{Budget, Limits, Queue};
+use errand_runtime::{Budget, Limits, Queue, Scope};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -22,6 +23,8 @@ pub struct Settings {
     pub data_dir: PathBuf,
     /// Absent, with `shopping`: search-only mode.
     pub model: Option<ModelSettings>,
+    /// With the `local` provider.
+    pub infer: Option<InferSettings>,
     /// Instructions for the model.
     pub system: Option<String>,
     /// Adds the shopping toolkit. Off by default.
@@ -62,6 +65,17 @@ impl Settings {
     pub fn http(&self) -> Result<Http> {
         let [plain, private] = [&self.allow_http, &self.allow_private].map(|hosts| hosts.clone().unwrap_or_default());
         Ok(Http::new(self.ca_file.as_deref())?.allowing(plain, private))
+    }
+
+    /// `scope` owns a local model's process.
+    pub(crate) fn open_model(&self, settings: ModelSettings, http: &Http, scope: &Scope) -> Result<Model> {
+        let model = Model::new(settings, http)?;
+        if !model.settings().is_local() {
+            return Ok(model);
+        }
+        let (name, infer) = (model.settings().name.clone(), self.infer.clone().unwrap_or_default());
+        let sidecar = Sidecar::new(Library::of(&self.data_dir), name, model.window(), infer, scope);
+        Ok(model.served_by(sidecar))
     }
 
     pub fn open_market(&self) -> Result<Arc<Market>> {

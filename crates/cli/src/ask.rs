@@ -34,7 +34,7 @@ pub struct Args {
     /// Use this model, and not the one set in the app
     #[arg(long, value_name = "NAME", requires = "server")]
     model: Option<String>,
-    /// That model's provider, such as openai, anthropic or ollama
+    /// That model's provider, such as local, ollama, openai or anthropic
     #[arg(long, value_name = "NAME", group = "server")]
     provider: Option<String>,
     /// That model's address
@@ -91,7 +91,7 @@ pub async fn run(data_dir: PathBuf, args: Args) -> Result<()> {
 
 /// Streams the answer, and shows tool calls to a person who is watching.
 fn progress() -> impl FnMut(&Event) -> bool {
-    let (is_watched, mut is_mid_line) = (stderr().is_terminal(), false);
+    let (is_watched, mut is_mid_line, mut has_told_loading) = (stderr().is_terminal(), false, false);
     move |event| {
         if let EventKind::Text { delta } = &event.kind {
             terminal::write(delta);
@@ -103,6 +103,9 @@ fn progress() -> impl FnMut(&Event) -> bool {
             EventKind::ToolCall { name, args, .. } if is_watched => terminal::note(&format!("· {name} {args}")),
             EventKind::ToolResult { is_error: true, preview, .. } if is_watched => {
                 terminal::note(&format!("· {preview}"))
+            }
+            EventKind::ModelLoading { .. } if is_watched && !std::mem::replace(&mut has_told_loading, true) => {
+                terminal::note("· loading the model")
             }
             EventKind::TierChanged { tier, remaining_usd } if is_watched => {
                 terminal::note(&format!("· {tier} tier: {remaining_usd} of the budget is left"))
@@ -131,17 +134,13 @@ fn questions(task: Weak<Task>) -> impl FnMut(&Event) -> bool {
 }
 
 fn answer_to(asked: &EventKind) -> Value {
-    let read = || stdin().lines().next().and_then(Result::ok).unwrap_or_default().trim().to_owned();
     match asked {
-        EventKind::Approval { name, args, .. } => {
-            terminal::note(&format!("Allow {name} {args}? [y/N]"));
-            ["y", "yes"].contains(&read().to_lowercase().as_str()).into()
-        }
+        EventKind::Approval { name, args, .. } => terminal::confirms(&format!("Allow {name} {args}?")).into(),
         EventKind::Question { text, options, .. } => {
             terminal::note(text);
             (1..).zip(options).for_each(|(number, option)| terminal::note(&format!("  {number}. {option}")));
             terminal::note("Type a number or your own answer. [1]");
-            let line = read();
+            let line = terminal::read_line();
             let number = if line.is_empty() { Some(1) } else { line.parse::<usize>().ok() };
             number.and_then(|number| options.get(number.checked_sub(1)?)).cloned().unwrap_or(line).into()
         }

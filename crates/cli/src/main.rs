@@ -5,6 +5,7 @@ mod catalog;
 mod config;
 mod doctor;
 mod key;
+mod model;
 mod offer;
 mod preference;
 mod serve;
@@ -40,6 +41,9 @@ enum Command {
     /// Turn online shops and web search on and off
     #[command(subcommand)]
     Source(source::Command),
+    /// Install and choose a model that runs on this computer
+    #[command(subcommand)]
+    Model(model::Command),
     /// Read one product page
     Offer(offer::Args),
     /// Watch a product for a price or a restock
@@ -83,6 +87,7 @@ async fn run(cli: Cli) -> Result<()> {
         Command::Ask(args) => ask::run(data_dir, args).await,
         Command::Catalog(command) => catalog::run(&data_dir, command),
         Command::Source(command) => source::run(&data_dir, command).await,
+        Command::Model(command) => model::run(&data_dir, command).await,
         Command::Offer(args) => offer::run(&data_dir, args).await,
         Command::Watch(command) => watch::run(&data_dir, command).await,
         Command::Preference(args) => preference::run(data_dir, args).await,

@@ -1,7 +1,7 @@
 //! All output goes through here, so that no seller's or model's text can send the terminal a command. A closed pipe
 //! is no error: the reader has what it wanted.
 
-use std::io::{Write, stderr, stdout};
+use std::io::{Write, stderr, stdin, stdout};
 
 /// To standard output, with no line break.
 pub fn write(text: &str) {
@@ -16,6 +16,15 @@ pub fn line(text: &str) {
 /// To standard error, for what is not the command's result.
 pub fn note(text: &str) {
     let _ = writeln!(stderr(), "{}", printable(text));
+}
+
+pub fn read_line() -> String {
+    stdin().lines().next().and_then(Result::ok).unwrap_or_default().trim().to_owned()
+}
+
+pub fn confirms(question: &str) -> bool {
+    note(&format!("{question} [y/N]"));
+    ["y", "yes"].contains(&read_line().to_lowercase().as_str())
 }
 
 fn printable(text: &str) -> String {

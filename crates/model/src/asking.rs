@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Api;
 use crate::dialect::Dialect;
+use crate::{Api, Choices};
 
 /// Few models refuse a limit this low.
 const DEFAULT_OUTPUT_TOKENS: u64 = 8192;
@@ -15,13 +15,15 @@ const LIMIT_FIELDS: [&str; 3] = ["max_tokens", "max_completion_tokens", "max_out
 
 #[derive(Clone, Copy, Default)]
 pub struct Asking<'a> {
-    /// What has been paid for, reasoning included. Absent for a free model.
+    /// The longest reply, reasoning included: as a rule, what has been paid for.
     pub output_tokens: Option<u64>,
     /// Whether to use the model's lowest reasoning setting.
     pub is_thrifty: bool,
     pub thread: &'a str,
     /// How long the reply may stand still.
     pub idle: Duration,
+    /// For a small model that has tools.
+    pub choices: Option<&'a Choices>,
 }
 
 impl Dialect {
@@ -42,6 +44,7 @@ impl Dialect {
         let profile = &self.profile;
         let mut fields: Map<_, _> = profile.body.iter().chain(low_reasoning).flat_map(Map::clone).collect();
         fields.retain(|_, value| !value.is_null());
+        fields.extend(asking.choices.map(|choices| ("response_format".into(), choices.response_format())));
         if let Some(field) = &profile.thread_field {
             // A host's thread id may name a person, so the provider gets only its hash.
             fields.insert(field.clone(), format!("{:016x}", xxh3_64(asking.thread.as_bytes())).into());

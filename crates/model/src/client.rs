@@ -1,3 +1,4 @@
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -17,11 +18,18 @@ use crate::failure::classify;
 use crate::preset::Preset;
 use crate::settings::Resolved;
 use crate::stream::{Read, read, stalled};
-use crate::{Api, Asking, Draft, ModelSettings, Prompt, Tariff, ToolSpec, chat, messages, responses};
+use crate::{Api, Asking, Draft, ModelSettings, Prompt, Server, Tariff, ToolSpec, chat, messages, responses};
 
 const QUOTED_BYTES: usize = 800;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const DEFAULT_WINDOW: usize = 128_000;
+
+/// What a caller hears while it waits for a reply.
+pub enum Progress<'a> {
+    /// From 0 to 1.
+    Loading(f64),
+    Text(&'a str),
+}
 
 pub struct Model {
     settings: ModelSettings,
@@ -29,6 +37,8 @@ pub struct Model {
     endpoint: Url,
     preset: Option<&'static Preset>,
     key: Option<KeyRef>,
+    /// It has the real endpoint and key of a local model.
+    server: Option<Box<dyn Server>>,
     http: Http,
     /// Built on first use, since it may load the system's TLS roots.
     client: OnceLock<Result<Client>>,
@@ -53,6 +63,7 @@ impl Model {
             dialect: Arc::new(Dialect { api, model: settings.name.clone(), source, profile }),
             lite: settings.of_lite_model().map(|lite| Self::new(lite, http)).transpose()?.map(Arc::new),
             breaker: Breaker::new(format!("The model at {}", endpoint.origin().ascii_serialization())),
+            server: None,
             http: http.clone(),
             client: OnceLock::new(),
             tariff: OnceCell::new(),
@@ -62,6 +73,10 @@ impl Model {
             preset,
             key,
         })
+    }
+
+    pub fn served_by(self, server: impl Server + 'static) -> Self {
+        Self { server: Some(Box::new(server)), breaker: Breaker::new("The local model".into()), ..self }
     }
 
     /// Lets the redactor know a key that takes a wait to read, before any text that may hold it is stored.
@@ -84,6 +99,14 @@ impl Model {
     pub fn window(&self) -> usize {
         let given = self.settings.context_tokens.or(self.dialect.profile.context_tokens);
         given.map_or(DEFAULT_WINDOW, |tokens| tokens.get() as usize)
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.dialect.is_small()
+    }
+
+    pub fn slots(&self) -> Option<NonZeroU32> {
+        self.dialect.profile.slots
     }
 
     /// The longest reply that is ever paid for.
@@ -111,11 +134,33 @@ impl Model {
         prompt: &mut Prompt,
         asking: Asking<'_>,
         draft: &mut Draft,
-        on_text: impl FnMut(&str),
+        mut hear: impl FnMut(Progress) + Send,
     ) -> Result<()> {
-        let (mut key, mut is_renewed) = (self.resolve_key().await?, false);
+        // Thinking cannot be held to a schema, and a small model's is slow for what it adds.
+        let is_thrifty = asking.is_thrifty || self.is_small();
+        let asking = Asking { is_thrifty, choices: asking.choices.filter(|_| prompt.is_held), ..asking };
+        let Some(server) = &self.server else {
+            return self.ask_at(&self.endpoint, self.resolve_key().await?, prompt, asking, draft, hear).await;
+        };
+        let lease = server.lease(&mut |done| hear(Progress::Loading(done))).await?;
+        match self.ask_at(&lease.endpoint, Some(lease.token), prompt, asking, draft, hear).await {
+            Err(error) if error.code == ErrorCode::Transport => Err(server.cause_of_death().await.unwrap_or(error)),
+            outcome => outcome,
+        }
+    }
+
+    async fn ask_at(
+        &self,
+        endpoint: &Url,
+        mut key: Option<SecretString>,
+        prompt: &mut Prompt,
+        asking: Asking<'_>,
+        draft: &mut Draft,
+        mut hear: impl FnMut(Progress),
+    ) -> Result<()> {
+        let (on_text, mut is_renewed) = (|text: &str| hear(Progress::Text(text)), false);
         let outcome = loop {
-            let sending = self.send(prompt, asking, text_of(key.as_ref()), &mut draft.is_billable);
+            let sending = self.send(endpoint, prompt, asking, text_of(key.as_ref()), &mut draft.is_billable);
             let refusal = match timeout(asking.idle, sending).await {
                 Ok(Ok(response)) => break self.receive(response, prompt, asking, draft, on_text).await,
                 Ok(Err(refusal)) => refusal,
@@ -139,6 +184,7 @@ impl Model {
     /// none. A refusal costs nothing.
     async fn send(
         &self,
+        endpoint: &Url,
         prompt: &mut Prompt,
         asking: Asking<'_>,
         key: Option<&str>,
@@ -147,17 +193,18 @@ impl Model {
         let lows = self.dialect.profile.low_reasoning.as_deref().filter(|_| asking.is_thrifty).unwrap_or_default();
         let mut rung = self.lowest.load(Ordering::Relaxed);
         loop {
-            match self.post(prompt.close(&self.dialect.fields(asking, lows.get(rung))), key, is_billable).await {
+            let body = prompt.close(&self.dialect.fields(asking, lows.get(rung)));
+            match self.post(endpoint, body, key, is_billable).await {
                 Err(error) if error.code == ErrorCode::BadRequest && rung < lows.len() => rung += 1,
                 sent => return sent.inspect(|_| _ = self.lowest.fetch_max(rung, Ordering::Relaxed)),
             }
         }
     }
 
-    async fn post(&self, body: Bytes, key: Option<&str>, is_billable: &mut bool) -> Result<Response> {
-        let client = self.client.get_or_init(|| self.http.client_for(&self.endpoint)).as_ref().map_err(Clone::clone)?;
+    async fn post(&self, endpoint: &Url, body: Bytes, key: Option<&str>, is_billable: &mut bool) -> Result<Response> {
+        let client = self.client.get_or_init(|| self.http.client_for(endpoint)).as_ref().map_err(Clone::clone)?;
         let post = || {
-            let request = client.post(self.endpoint.clone()).body(body.clone());
+            let request = client.post(endpoint.clone()).body(body.clone());
             let request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
             match self.dialect.api {
                 Api::Messages => {
@@ -179,7 +226,7 @@ impl Model {
         *is_billable = !sent.as_ref().is_err_and(|error| error.is_connect() || error.is_builder());
         let response = sent.map_err(|error| match error.is_builder() {
             true => Error::new(ErrorCode::Auth, "The key holds a character that cannot be sent, such as a line break."),
-            false => transport_error(&self.endpoint, error),
+            false => transport_error(endpoint, error),
         })?;
         let is_a = |kind: &[u8]| response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(kind));
         if response.status().is_success() && !is_a(b"application/json") && !is_a(b"text/html") {
@@ -200,6 +247,7 @@ impl Model {
         let body = response.bytes_stream().map_err(|error| std::io::Error::other(error.without_url()));
         let dialect = &*self.dialect;
         let mut reader: Box<dyn Read> = match dialect.api {
+            Api::Chat if prompt.is_held => Box::new(chat::HeldReader::default()),
             Api::Chat => Box::new(chat::Reader::default()),
             Api::Responses => Box::new(responses::Reader::default()),
             Api::Messages => Box::new(messages::Reader::new(prompt.prefix())),

@@ -44,6 +44,10 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
+    pub fn is_small(&self) -> bool {
+        self.profile.small == Some(true)
+    }
+
     pub fn new_reasoning(&self) -> Reasoning {
         Reasoning { model: self.model.clone(), source: self.source.clone(), ..Reasoning::default() }
     }

@@ -104,7 +104,7 @@ pub struct Usage {
 }
 
 /// What a model is told of a tool.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,

@@ -13,11 +13,17 @@ use url::Url;
 
 use crate::Api;
 
+/// The provider whose models Errand runs itself.
+pub const LOCAL_PROVIDER: &str = "local";
+/// Larger models call tools well enough when they are left free.
+const SMALL_BILLIONS: f64 = 4.0;
+
 static PRESETS: LazyLock<Presets> =
     LazyLock::new(|| serde_json::from_str(include_str!("presets.json")).expect("the presets are fixed, and tested"));
 
 #[derive(Deserialize)]
 struct Presets {
+    small: Profile,
     formats: HashMap<Api, Profile>,
     providers: Vec<Preset>,
 }
@@ -59,6 +65,11 @@ pub struct Profile {
     pub max_output_tokens: Option<NonZeroU32>,
     /// The window, where `model.contextTokens` is not given.
     pub context_tokens: Option<NonZeroU32>,
+    /// Gives the model a short prompt and few tools, and holds each reply to a schema. Default: for `local`, and at
+    /// your own server for a model whose name gives a size of up to 4B.
+    pub small: Option<bool>,
+    /// How many requests the server answers at once, if that is fewer than the pools would send.
+    pub slots: Option<NonZeroU32>,
     /// The Chat Completions field that limits output tokens.
     pub limit_field: Option<String>,
     /// A field that limits thinking, where `limitField` does not. Each then gets half of the limit.
@@ -86,6 +97,8 @@ impl Profile {
             low_reasoning: self.low_reasoning.or(base.low_reasoning),
             max_output_tokens: self.max_output_tokens.or(base.max_output_tokens),
             context_tokens: self.context_tokens.or(base.context_tokens),
+            small: self.small.or(base.small),
+            slots: self.slots.or(base.slots),
             limit_field: self.limit_field.or(base.limit_field),
             thinking_limit_field: self.thinking_limit_field.or(base.thinking_limit_field),
             limit_slack: self.limit_slack.or(base.limit_slack),
@@ -107,8 +120,21 @@ impl Profile {
                 false => Self { body: None, low_reasoning: None, ..profile },
             }
         });
-        overrides.unwrap_or_default().over(of_preset.unwrap_or_default().over(PRESETS.formats[&api].clone()))
+        let format = PRESETS.formats[&api].clone();
+        let profile = overrides.unwrap_or_default().over(of_preset.unwrap_or_default().over(format));
+        let is_own_server = api == Api::Chat && preset.is_some_and(|preset| preset.key_env.is_none());
+        let seems_small = is_own_server && billions_in(model).is_some_and(|size| size <= SMALL_BILLIONS);
+        if profile.small.unwrap_or(seems_small) { profile.over(PRESETS.small.clone()) } else { profile }
     }
+}
+
+/// The size in a name such as `qwen3:1.7b` or `SmolLM2-135M`. The first counts, since a later `1m` is a window.
+fn billions_in(model: &str) -> Option<f64> {
+    model.to_lowercase().split(['-', '_', ':', '/', ' ']).find_map(|word| {
+        let word = word.trim_end_matches(".gguf");
+        let count = |unit| word.strip_suffix(unit)?.parse::<f64>().ok();
+        count('b').or(count('m').filter(|millions| *millions >= 100.0).map(|millions| millions / 1000.0))
+    })
 }
 
 impl Preset {
@@ -120,6 +146,10 @@ impl Preset {
             let message = format!("The provider must be one of {}. For any other, give baseUrl.", ids.join(", "));
             Error::new(ErrorCode::InvalidOptions, message)
         })
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.id == LOCAL_PROVIDER
     }
 
     /// The hosted provider at this address.
@@ -143,6 +173,7 @@ pub struct ProviderInfo {
     pub key_env: Option<String>,
 }
 
+/// Those that are reached at an address.
 pub fn providers() -> Vec<ProviderInfo> {
     let info = |preset: &Preset| ProviderInfo {
         id: preset.id.clone(),
@@ -150,5 +181,5 @@ pub fn providers() -> Vec<ProviderInfo> {
         base_url: preset.base_url.as_str().trim_end_matches('/').into(),
         key_env: preset.key_env.clone(),
     };
-    PRESETS.providers.iter().map(info).collect()
+    PRESETS.providers.iter().filter(|preset| !preset.is_local()).map(info).collect()
 }

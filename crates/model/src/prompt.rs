@@ -21,6 +21,9 @@ pub struct Prompt {
     /// A hash of the body up to the start of the last reply, and that place.
     hashed: (u64, usize),
     ends_with_result: bool,
+    ends_with_user: bool,
+    /// Whether its tools are in a schema, as a small model's are.
+    pub(crate) is_held: bool,
 }
 
 /// How far a prompt had grown. It is stored with the provider's count of the same request.
@@ -48,11 +51,20 @@ impl Items {
         self.add(item);
         self.0.put_slice(b"]}");
     }
+
+    /// Adds to the string that the last item ends with.
+    pub fn add_to_text(&mut self, text: &str) {
+        self.0.truncate(self.0.len() - "\"}".len());
+        self.0.put_slice(&Value::from(text).to_string().as_bytes()[1..]);
+        self.0.put_u8(b'}');
+    }
 }
 
 impl Prompt {
     pub(crate) fn new(dialect: Arc<Dialect>, system: &str, tools: &[ToolSpec]) -> Self {
+        let is_held = dialect.is_small() && !tools.is_empty();
         let opening = match dialect.api {
+            Api::Chat if is_held => chat::held_opening,
             Api::Chat => chat::opening,
             Api::Responses => responses::opening,
             Api::Messages => messages::opening,
@@ -60,7 +72,7 @@ impl Prompt {
         // Keys keep their order, and each format puts its array of messages last.
         let body = Bytes::from(opening(&dialect.model, system, tools).to_string());
         let (end, opening) = (body.len() - "]}".len(), xxh3_64(&body));
-        Self { dialect, body, end, opening, hashed: (0, 0), ends_with_result: false }
+        Self { dialect, body, end, opening, hashed: (0, 0), ends_with_result: false, ends_with_user: false, is_held }
     }
 
     pub fn push(&mut self, message: Message) {
@@ -68,11 +80,13 @@ impl Prompt {
         self.hashed = prefix.map_or(self.hashed, |prefix| (prefix, self.end));
         let mut items = Items(self.reopen());
         match self.dialect.api {
+            Api::Chat if self.is_held => chat::write_held(&mut items, message, self.ends_with_user),
             Api::Chat => chat::write(&mut items, message, &self.dialect),
             Api::Responses => responses::write(&mut items, message, &self.dialect),
             Api::Messages => messages::write(&mut items, message, &self.dialect, prefix, self.ends_with_result),
         }
         self.ends_with_result = matches!(message, Message::Tool { .. });
+        self.ends_with_user = !matches!(message, Message::Assistant(_));
         (self.end, self.body) = (items.0.len(), items.0.freeze());
     }
 

@@ -8,7 +8,7 @@ use ts_rs::TS;
 use url::Url;
 
 use crate::preset::Preset;
-use crate::{Api, Price, Profile};
+use crate::{Api, LOCAL_PROVIDER, Price, Profile};
 
 /// Fields that carry the conversation, and so cannot be set through a profile.
 const OUR_FIELDS: [&str; 9] =
@@ -21,10 +21,11 @@ const OUR_FIELDS: [&str; 9] =
 #[ts(optional_fields)]
 pub struct ModelSettings {
     /// A preset: `openai`, `anthropic`, `gemini`, `deepseek`, `qwen`, `openrouter`, `ollama`, `lmstudio`, `llamacpp` or
-    /// `vllm`.
+    /// `vllm`. With `local`, Errand runs the model itself.
     pub provider: Option<String>,
     /// The API's root, such as `http://127.0.0.1:8080/v1`. Default: the provider's.
     pub base_url: Option<SecretUrl>,
+    /// For `local`: a GGUF file, or an installed model.
     pub name: String,
     /// Default: the provider's usual environment variable, at the provider's own address only.
     pub api_key: Option<KeyRef>,
@@ -68,6 +69,14 @@ impl ModelSettings {
         Ok(self.resolve()?.endpoint)
     }
 
+    pub fn local(name: String) -> Self {
+        Self { provider: Some(LOCAL_PROVIDER.into()), name, ..Self::default() }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.provider.as_deref().is_some_and(|name| Preset::named(name).is_ok_and(Preset::is_local))
+    }
+
     pub(crate) fn of_lite_model(&self) -> Option<Self> {
         let LiteModel { name, price, context_tokens, profile } = self.lite.clone()?;
         let profile = Some(profile.unwrap_or_default().over(self.profile.clone().unwrap_or_default()));
@@ -105,6 +114,13 @@ impl ModelSettings {
         let at_home = named.filter(|preset| preset.base_url.origin() == endpoint.origin());
         let key = self.api_key.clone().or_else(|| Some(KeyRef::Env { env: at_home?.key_env.clone()? }));
         let profile = Profile::layered(api, preset, &self.name, self.profile.clone());
+        let is_small = profile.small == Some(true);
+        if is_small && api != Api::Chat {
+            return Err(invalid("A small model is asked in the chat format only."));
+        }
+        if self.is_local() && (self.base_url.is_some() || key.is_some() || self.lite.is_some() || !is_small) {
+            return Err(invalid("A local model takes no baseUrl, apiKey or lite model, and its profile is small."));
+        }
         let added = profile.body.iter().chain(profile.low_reasoning.iter().flatten()).flat_map(|it| it.keys());
         let named = [&profile.limit_field, &profile.thinking_limit_field, &profile.thread_field].into_iter().flatten();
         if let Some(field) = added.chain(named).find(|field| OUR_FIELDS.contains(&field.as_str())) {

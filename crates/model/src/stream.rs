@@ -23,7 +23,7 @@ pub(crate) trait Read: Send {
     /// Takes one event's data, and says whether it moved the reply on: a keep-alive does not.
     fn push(&mut self, draft: &mut Draft, data: &str) -> Result<bool>;
 
-    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect);
+    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) -> Result<()>;
 }
 
 pub(crate) async fn read(
@@ -75,7 +75,7 @@ pub(crate) async fn read(
             }
         }
     }
-    reader.finish(draft, dialect);
+    reader.finish(draft, dialect)?;
     if draft.is_done {
         draft.pending_bytes = 0;
     }
@@ -104,7 +104,7 @@ pub(crate) mod tests {
         for event in events {
             reader.push(&mut draft, &event.to_string())?;
         }
-        reader.finish(&mut draft, &Dialect::default());
+        reader.finish(&mut draft, &Dialect::default())?;
         draft.check().map(|()| draft)
     }
 

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::path::Path;
 
 use errand_guard::{Find, Secrets};
 use serde::{Deserialize, Serialize};
@@ -102,6 +103,11 @@ impl Error {
             retry_after_ms: None,
             cause: None,
         }
+    }
+
+    /// For `map_err`, where `action` is such as "write to".
+    pub fn storage(action: &str, path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |error| Self::new(ErrorCode::Storage, format!("Could not {action} {}.", path.display())).caused_by(&error)
     }
 
     pub fn caused_by(mut self, cause: &(dyn std::error::Error + 'static)) -> Self {

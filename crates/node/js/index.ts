@@ -31,6 +31,7 @@ export type {
   Event,
   Exit,
   Guard,
+  InferSettings,
   KeyRef,
   Launch,
   Limits,

@@ -80,7 +80,11 @@ subject: string,
 /**
  * A price as people write it.
  */
-target?: string, } | { "type": "check_watches" } | { "type": "remove_watch", id: number, } | { "type": "preferences" } | { "type": "set_preference", preference: StatedPreference, } | { "type": "forget_preference", id: number, } | { "type": "providers" } | { "type": "settings" } | { "type": "set_model",
+target?: string, } | { "type": "check_watches" } | { "type": "remove_watch", id: number, } | { "type": "preferences" } | { "type": "set_preference", preference: StatedPreference, } | { "type": "forget_preference", id: number, } | { "type": "providers" } | { "type": "local_models" } | { "type": "nearby_servers" } | { "type": "plan_download",
+/**
+ * As for `errand model install`.
+ */
+source?: string, } | { "type": "install_model", source?: string, } | { "type": "stop_download" } | { "type": "remove_model", name: string, } | { "type": "settings" } | { "type": "set_model",
 /**
  * `null` goes back to search-only mode.
  */
@@ -146,6 +150,8 @@ includesTax?: boolean, rates: Array<ShippingRate>,
  */
 cart?: Cart, };
 
+export type Download = { name: string, host: string, bytes: number, doneBytes: number, };
+
 /**
  * Reads of one step run side by side. A write runs alone, after the calls before it.
  */
@@ -204,7 +210,11 @@ etaSeconds: number,
 /**
  * On joining only.
  */
-query?: string, } | { "type": "started", query: string, } | { "type": "text", delta: string, } | { "type": "step", usage?: Usage, ms: number, costUsd: Usd, costSource?: CostSource,
+query?: string, } | { "type": "started", query: string, } | { "type": "model_loading",
+/**
+ * From 0 to 1.
+ */
+progress: number, } | { "type": "text", delta: string, } | { "type": "step", usage?: Usage, ms: number, costUsd: Usd, costSource?: CostSource,
 /**
  * Whether `usage` is an estimate, since the provider did not count the whole call.
  */
@@ -261,6 +271,29 @@ export type FallbackReason = "budget" | "step_limit" | "time_limit";
  * A guard that stopped or changed a call, a question or a reply.
  */
 export type Guard = "allow_list" | "arguments" | "tier" | "quota" | "breaker" | "host" | "approval" | "deadline" | "filter" | "secrets" | "repeats" | "output";
+
+/**
+ * How a local model is run.
+ */
+export type InferSettings = {
+/**
+ * The path of `errand-infer`. Default: beside the program, or else on PATH.
+ */
+command?: string,
+/**
+ * It is stopped once it has not been used for this long. Default 600,000.
+ */
+idleMs?: number,
+/**
+ * Default: the processor's cores.
+ */
+threads?: number, };
+
+export type InstalledModel = { name: string, bytes: number,
+/**
+ * False for a download that has not finished.
+ */
+isWhole: boolean, };
 
 /**
  * Where a key comes from: an environment variable, the system's keyring, OAuth client credentials, or a string that
@@ -325,6 +358,12 @@ spillBytes: number, };
 export type LineKind = "item" | "shipping" | "duty" | "fee" | "tax";
 
 export type LiteModel = { name: string, price?: Price, contextTokens?: number, profile?: Profile, };
+
+export type LocalModels = { installed: Array<InstalledModel>,
+/**
+ * The one that is under way.
+ */
+download?: Download, };
 
 /**
  * Where to look for offers, and where they are to be sent.
@@ -415,13 +454,17 @@ acceptDefaults?: boolean, };
 export type ModelSettings = {
 /**
  * A preset: `openai`, `anthropic`, `gemini`, `deepseek`, `qwen`, `openrouter`, `ollama`, `lmstudio`, `llamacpp` or
- * `vllm`.
+ * `vllm`. With `local`, Errand runs the model itself.
  */
 provider?: string,
 /**
  * The API's root, such as `http://127.0.0.1:8080/v1`. Default: the provider's.
  */
-baseUrl?: SecretUrl, name: string,
+baseUrl?: SecretUrl,
+/**
+ * For `local`: a GGUF file, or an installed model.
+ */
+name: string,
 /**
  * Default: the provider's usual environment variable, at the provider's own address only.
  */
@@ -459,6 +502,12 @@ amount: string,
  * ISO 4217. Absent if the source did not say.
  */
 currency?: string, };
+
+export type NearbyServer = { title: string,
+/**
+ * Each is ready to be set.
+ */
+models: Array<ModelSettings>, };
 
 /**
  * One seller's terms for one product.
@@ -673,6 +722,15 @@ maxOutputTokens?: number,
  */
 contextTokens?: number,
 /**
+ * Gives the model a short prompt and few tools, and holds each reply to a schema. Default: for `local`, and at
+ * your own server for a model whose name gives a size of up to 4B.
+ */
+small?: boolean,
+/**
+ * How many requests the server answers at once, if that is fewer than the pools would send.
+ */
+slots?: number,
+/**
  * The Chat Completions field that limits output tokens.
  */
 limitField?: string,
@@ -764,7 +822,11 @@ threads: Array<ThreadSummary>, thread: ThreadView,
 /**
  * With none, and no source on, searches use the sample shop.
  */
-catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Status, providers: Array<ProviderInfo>, settings: Settings, set_model: Settings, };
+catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Status, providers: Array<ProviderInfo>, local_models: LocalModels, nearby_servers: Array<NearbyServer>, plan_download: Download, install_model: null, stop_download: null,
+/**
+ * Whether it was in use.
+ */
+remove_model: boolean, settings: Settings, set_model: Settings, };
 
 /**
  * A question for the agent.
@@ -821,6 +883,10 @@ dataDir: string,
  * Absent, with `shopping`: search-only mode.
  */
 model?: ModelSettings,
+/**
+ * With the `local` provider.
+ */
+infer?: InferSettings,
 /**
  * Instructions for the model.
  */

@@ -53,6 +53,11 @@ pub enum EventKind {
     Started {
         query: String,
     },
+    /// A local model is being loaded. The last of these has `progress` 1.
+    ModelLoading {
+        /// From 0 to 1.
+        progress: f64,
+    },
     Text {
         delta: String,
     },

@@ -1,17 +1,21 @@
 use std::sync::Arc;
 
 use errand_guard::Find;
+use errand_model::Choices;
 use errand_net::Result;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
 
-use crate::{FallbackReason, Output, ToolDefinition};
+use crate::{FallbackReason, Output, Primer, ToolDefinition};
 
 /// A trade that the agent knows: its tools, its prompt, its test for a finished turn and its fallback answer.
 pub trait Toolkit: Send + Sync {
     fn prompt(&self) -> &str;
 
     fn tools(&self) -> Vec<ToolDefinition>;
+
+    /// What a small model is told, in place of the prompt and the tools.
+    fn primer(&self) -> Primer;
 
     /// It is dropped if the task stops.
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>>;
@@ -49,6 +53,9 @@ pub trait Turn: Send + Sync {
     /// Runs one of the toolkit's tools. The arguments fit its schema.
     fn call(self: Arc<Self>, name: &str, args: Value) -> BoxFuture<'static, Result<Output>>;
 
+    /// Asked before each step of a small model.
+    fn guide(&self) -> Guidance;
+
     /// Stands in for the model when there is none.
     fn plan(&self) -> Plan;
 
@@ -64,6 +71,13 @@ pub trait Turn: Send + Sync {
     fn prose_rule(&self) -> Option<&dyn Find> {
         None
     }
+}
+
+pub enum Guidance {
+    /// The host's own tools are added to these.
+    Choose(Choices),
+    /// Nothing is left that needs a model, so [`Turn::plan`] finishes the turn.
+    ByRules,
 }
 
 /// What a call needs from the runtime.

@@ -27,6 +27,10 @@ impl Toolkit for Kit {
         vec![ToolDefinition { unattended: Some(true), ..ToolDefinition::new("act", "", json!({}), Effect::Write) }]
     }
 
+    fn primer(&self) -> Primer {
+        Primer::default()
+    }
+
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
         Box::pin(std::future::ready(Ok(Arc::new(Self { query: context.query, ..self.clone() }) as Arc<dyn Turn>)))
     }
@@ -37,6 +41,10 @@ impl Turn for Kit {
         self.runs.fetch_add(1, Ordering::Relaxed);
         assert_ne!(self.query, "in the tool");
         Box::pin(async { Ok(String::new().into()) })
+    }
+
+    fn guide(&self) -> Guidance {
+        Guidance::ByRules
     }
 
     fn plan(&self) -> Plan {

@@ -41,6 +41,8 @@ pub(crate) struct Findings {
     pub assumed: Option<(String, String)>,
     /// Every price, total and part of one that the tools have given.
     pub amounts: Vec<Money>,
+    /// It reads some 80 tokens a second, so results give it ids and titles alone.
+    pub is_for_small_model: bool,
     pub summary: Option<Answer>,
 }
 
@@ -51,6 +53,13 @@ pub(crate) struct Searched {
     pub offers: Vec<Registered>,
     /// False once the user has changed the limits, in answer to a question.
     pub is_current: bool,
+}
+
+impl Searched {
+    /// Whether the listings say that they are what was searched for.
+    pub fn is_sure(&self) -> bool {
+        !self.found.only_mentions && !self.found.only_suggested
+    }
 }
 
 impl Findings {

@@ -3,6 +3,7 @@
 mod answer;
 mod brief;
 mod findings;
+mod guide;
 mod memo;
 mod picker;
 mod preferences;
@@ -19,7 +20,7 @@ pub use answer::Pick;
 use brief::{Brief, Premises};
 use errand_market::{Market, Place};
 use errand_net::Result;
-use errand_runtime::{ToolDefinition, Toolkit, Turn, TurnContext};
+use errand_runtime::{Primer, ToolDefinition, Toolkit, Turn, TurnContext};
 use findings::Findings;
 use futures_util::future::BoxFuture;
 pub use preferences::{Preference, PreferenceKind, Preferences, Stated as StatedPreference};
@@ -41,6 +42,10 @@ impl Toolkit for Shop {
 
     fn tools(&self) -> Vec<ToolDefinition> {
         tools::definitions()
+    }
+
+    fn primer(&self) -> Primer {
+        guide::primer()
     }
 
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {

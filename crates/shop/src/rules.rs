@@ -50,9 +50,21 @@ pub(crate) fn plan(turn: &ShopTurn, findings: &Findings) -> Plan {
     }
 }
 
-/// For a model that has searched, and will not finish.
+/// For a model that has searched, and does not finish. One product is shown at each of its sellers.
 pub(crate) fn sum_up(findings: &Findings) -> Plan {
-    call_with_ids(shopping_summary::NAME, findings.shortlist().iter())
+    let shortlist = findings.shortlist();
+    let is_one_product = shortlist.len() == 1 && findings.pages.is_empty();
+    let compared = findings
+        .comparisons
+        .iter()
+        .rfind(|offers| offers.iter().any(|it| shortlist.iter().any(|own| own.id() == it.id())));
+    match compared.filter(|_| is_one_product) {
+        Some(sellers) => call_with_ids(shopping_summary::NAME, sellers.iter().take(MAX_PICKS)),
+        None if is_one_product && findings.comparisons.is_empty() => {
+            call_with_ids(price_compare::NAME, shortlist.iter())
+        }
+        None => call_with_ids(shopping_summary::NAME, shortlist.iter()),
+    }
 }
 
 /// Tries each reading of the question until one finds something.

@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use errand_guard::Find;
 use errand_market::{Found, Market, Search};
 use errand_net::{Error, ErrorCode, Result};
-use errand_runtime::{Answer, Ending, FallbackReason, Mode, Need, Output, Plan, Turn};
+use errand_runtime::{Answer, Ending, FallbackReason, Guidance, Mode, Need, Output, Plan, Turn};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -13,7 +13,7 @@ use crate::findings::Findings;
 use crate::prose::Prose;
 use crate::question::Question;
 use crate::tools::{ask_user, fork};
-use crate::{answer, rules, tools};
+use crate::{answer, guide, rules, tools};
 
 /// For a task and its sub-tasks together. One more runs, with an order to finish.
 const RETRIEVALS: u32 = 8;
@@ -47,7 +47,7 @@ pub(crate) struct Progress {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Handover {
+pub(crate) enum Handover {
     Afresh,
     WithOffers,
 }
@@ -95,7 +95,7 @@ impl ShopTurn {
             .ok_or_else(|| Error::new(ErrorCode::ToolQuotaSpent, message))
     }
 
-    fn hand_over(&self, handover: Handover) -> Ending {
+    pub fn hand_over(&self, handover: Handover) -> Ending {
         self.progress.lock().handover = Some(handover);
         Ending::ByRules
     }
@@ -117,6 +117,10 @@ impl Turn for ShopTurn {
     fn call(self: Arc<Self>, name: &str, args: Value) -> BoxFuture<'static, Result<Output>> {
         let name = name.to_owned();
         Box::pin(async move { tools::call(&self, &name, args).await })
+    }
+
+    fn guide(&self) -> Guidance {
+        guide::next(self)
     }
 
     fn plan(&self) -> Plan {

@@ -1,6 +1,6 @@
 import { CircleAlert, LoaderCircle } from "lucide-react";
 import { memo, type ReactElement, useEffect, useRef } from "react";
-import { formatWait } from "../format";
+import { formatShare, formatWait } from "../format";
 import { fill, t } from "../strings";
 import { messageOf } from "../transport";
 import type { Turn } from "../turns";
@@ -78,8 +78,9 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
   );
 });
 
-function progressOf({ log, place }: Turn): string {
+function progressOf({ log, place, loaded = 1 }: Turn): string {
   if (place) return fill(t.waiting, { position: place.position, wait: formatWait(place.etaSeconds) });
+  if (loaded < 1) return fill(t.loadingModel, { done: formatShare(loaded) });
   const last = log.at(-1);
   if (last && "type" in last && last.type === "retry") return t.retrying;
   const name = last && "call" in last && !last.result ? last.call.name : undefined;

@@ -1,5 +1,6 @@
 import { Plus, Settings2 } from "lucide-react";
 import type { ReactElement } from "react";
+import { formatModel } from "../format";
 import icon from "../icon.svg";
 import { t } from "../strings";
 import type { Workspace } from "../useWorkspace";
@@ -37,7 +38,7 @@ export function Sidebar({ workspace: { threads, settings }, threadId, onOpen, on
         <Settings2 />
         <span>
           {t.modelSettings}
-          <small>{settings && (settings.model?.name ?? t.searchOnly)}</small>
+          <small>{settings && (settings.model ? formatModel(settings.model.name) : t.searchOnly)}</small>
         </span>
       </button>
     </nav>

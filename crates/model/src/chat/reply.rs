@@ -34,13 +34,14 @@ impl Read for Reader {
         if chunk.error.is_some() { Err(classify(None, data)) } else { Ok(moved) }
     }
 
-    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) {
+    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) -> Result<()> {
         let is_signed = draft.reply.calls.iter().any(|call| call.extra.is_some());
         if is_signed || self.thought.is_some() || !self.details.is_empty() {
             let (field, text) = self.thought.take().unwrap_or_default();
             let parts = self.details.drain(..).map(Part::Opaque).collect();
             draft.reply.reasoning = Some(Reasoning { field: field.into(), text, parts, ..dialect.new_reasoning() });
         }
+        Ok(())
     }
 }
 

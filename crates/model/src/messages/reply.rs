@@ -105,7 +105,7 @@ impl Read for Reader {
         Ok(true)
     }
 
-    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) {
+    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) -> Result<()> {
         let parts = self.blocks.drain(..).map(|(_, block)| match block {
             Block::Text { bytes } => Part::Text { bytes, tags: Map::new() },
             Block::Opaque(block) => Part::Opaque(block),
@@ -121,6 +121,7 @@ impl Read for Reader {
         if parts.iter().any(|part| matches!(part, Part::Opaque(_))) {
             draft.reply.reasoning = Some(Reasoning { parts, prefix: self.prefix, ..dialect.new_reasoning() });
         }
+        Ok(())
     }
 }
 

@@ -32,7 +32,7 @@ impl Read for Reader {
         Ok(true)
     }
 
-    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) {
+    fn finish(&mut self, draft: &mut Draft, dialect: &Dialect) -> Result<()> {
         let (mut parts, mut said, mut is_replayable) = (Vec::new(), String::new(), true);
         for item in &self.items {
             let field = |name: &str| item[name].as_str().unwrap_or_default().to_owned();
@@ -69,6 +69,7 @@ impl Read for Reader {
         if is_replayable && parts.iter().any(is_state) {
             draft.reply.reasoning = Some(Reasoning { parts, ..dialect.new_reasoning() });
         }
+        Ok(())
     }
 }
 

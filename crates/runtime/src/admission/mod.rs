@@ -5,6 +5,7 @@ mod recent;
 mod request;
 
 use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -157,7 +158,17 @@ impl Roster {
     pub fn leave(&mut self, ticket: Ticket) {
         self.waiters.remove(&ticket);
         self.chores.remove(&ticket);
-        for (moved, place) in self.pools.leave(ticket) {
+        let moves = self.pools.leave(ticket);
+        self.tell(moves);
+    }
+
+    pub fn set_model_slots(&mut self, slots: Option<NonZeroU32>) {
+        let moves = self.pools.set_model_slots(slots);
+        self.tell(moves);
+    }
+
+    fn tell(&mut self, moves: Vec<(Ticket, Option<Place>)>) {
+        for (moved, place) in moves {
             if place.is_none() {
                 self.chores.remove(&moved);
             }

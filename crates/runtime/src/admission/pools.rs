@@ -63,6 +63,8 @@ pub(crate) type Ticket = u64;
 
 pub(crate) struct Pools {
     settings: Queue,
+    /// How many tasks the model can serve at once, if that is a limit.
+    model_slots: Option<NonZeroU32>,
     lanes: [Lane; 2],
 }
 
@@ -74,11 +76,18 @@ struct Lane {
 
 impl Pools {
     pub fn new(settings: Queue) -> Self {
-        Self { settings, lanes: Default::default() }
+        Self { settings, model_slots: None, lanes: Default::default() }
     }
 
+    /// Returns each waiter that has moved, as [`Self::leave`] does.
+    pub fn set_model_slots(&mut self, slots: Option<NonZeroU32>) -> Vec<(Ticket, Option<Place>)> {
+        self.model_slots = slots;
+        self.advance(None)
+    }
+
+    /// Two pools would overfill a model that has few slots, and the extra tasks would wait unseen inside its server.
     pub fn pool_for(&self, turns: u32) -> Pool {
-        if turns >= self.settings.heavy_after_turns { Pool::Heavy } else { Pool::Normal }
+        if turns >= self.settings.heavy_after_turns && self.model_slots.is_none() { Pool::Heavy } else { Pool::Normal }
     }
 
     /// Gives a slot, or else a place in the queue. A refusal changes nothing.
@@ -100,12 +109,17 @@ impl Pools {
 
     /// Frees whatever `ticket` holds. Returns each waiter that has moved, with its new place, or none if it has a slot.
     pub fn leave(&mut self, ticket: Ticket) -> Vec<(Ticket, Option<Place>)> {
+        self.advance(Some(ticket))
+    }
+
+    fn advance(&mut self, leaver: Option<Ticket>) -> Vec<(Ticket, Option<Place>)> {
         let mut moves = Vec::new();
         // Normal first, since its queue sets the heavy pool's size.
         for pool in [Pool::Normal, Pool::Heavy] {
             let capacity = self.status(pool).capacity;
             let Lane { active, waiting } = &mut self.lanes[pool as usize];
-            let gap = if active.remove(&ticket) { None } else { waiting.iter().position(|it| *it == ticket) };
+            let waiter = leaver.filter(|ticket| !active.remove(ticket));
+            let gap = waiter.and_then(|ticket| waiting.iter().position(|it| *it == ticket));
             let mut moved_from = gap.inspect(|gap| _ = waiting.remove(*gap)).unwrap_or(usize::MAX);
             while active.len() < capacity
                 && let Some(head) = waiting.pop_front()
@@ -125,7 +139,7 @@ impl Pools {
 
     pub fn status(&self, pool: Pool) -> PoolStatus {
         let capacity = match pool {
-            Pool::Normal => self.settings.normal.get() as usize,
+            Pool::Normal => self.settings.normal.min(self.model_slots.unwrap_or(NonZeroU32::MAX)).get() as usize,
             Pool::Heavy if self.lanes[Pool::Normal as usize].waiting.len() >= CROWDED => 1,
             Pool::Heavy => self.settings.heavy.get() as usize,
         };

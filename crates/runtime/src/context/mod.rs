@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 pub(crate) use call_ids::CallIds;
 pub(crate) use compaction::Pruned;
-use errand_model::{Mark, Message, Model, Prompt, ToolSpec};
+use errand_model::{Mark, Message, Prompt};
 pub(crate) use repair::repairs;
 pub(crate) use size::{shorten, split_at_tokens, tokens_in, tokens_of};
 use view::{Narrator, latest_plan};
@@ -51,8 +51,7 @@ impl History {
 }
 
 impl Context {
-    pub fn new(model: Option<&Model>, system: &str, tools: &[ToolSpec]) -> Self {
-        let opening = model.map(|model| model.prompt(system, tools));
+    pub fn new(opening: Option<Prompt>) -> Self {
         Self { opening_tokens: opening.as_ref().map_or(0, |it| tokens_in(it.as_str())), opening, ..Self::default() }
     }
 
@@ -111,6 +110,10 @@ impl Context {
     pub fn earlier_turns(&self) -> (usize, usize) {
         let billed = self.billed.map_or(0, |(_, tokens)| (tokens as usize).saturating_sub(self.opening_tokens));
         (self.earlier_tokens, self.earlier_tokens.max(billed))
+    }
+
+    pub fn has_spills(&self) -> bool {
+        !self.spill_ids.is_empty()
     }
 
     pub fn has_spill(&self, id: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use errand_guard::Sifter;
-use errand_model::{Asking, Draft, Model, Prompt, Reply};
+use errand_model::{Asking, Draft, Model, Progress, Prompt, Reply};
 use errand_net::{Error, ErrorCode, retry_wait};
 use tokio::time::{Instant, sleep};
 
@@ -11,6 +11,9 @@ use super::{Halt, Recorder, Run, elapsed_ms};
 use crate::journal::{Record, Step};
 use crate::limits::millis;
 use crate::{Guard, Tier};
+
+/// Enough for a last call. Told to finish, a weak model may write on until its window is full.
+const REMINDED_TOKENS: u64 = 512;
 
 enum Attempt {
     Answered(Box<Reply>, Step),
@@ -53,8 +56,13 @@ impl Run<'_> {
 
     async fn attempt(&mut self, model: &Model, aside: Option<&mut Prompt>, insists: bool) -> Result<Attempt, Halt> {
         let payment = self.prepare_to_pay(model, aside.as_deref(), insists).await?;
+        let (choices, paid) = (self.choices_for(model), payment.hold.as_ref().map(|hold| hold.output_tokens));
         let asking = Asking {
-            output_tokens: payment.hold.as_ref().map(|hold| hold.output_tokens),
+            choices: choices.as_ref(),
+            output_tokens: paid
+                .into_iter()
+                .chain((self.is_reminded && aside.is_none()).then_some(REMINDED_TOKENS))
+                .min(),
             is_thrifty: self.tier >= Tier::Lite,
             thread: self.setting.task.thread_id(),
             idle: millis(self.setting.shared.limits.model_idle_ms),
@@ -64,7 +72,10 @@ impl Run<'_> {
         let sent = (is_heard && payment.hold.is_some()).then(|| prompt.mark());
         let (mut draft, started) = (Draft::default(), Instant::now());
         let (rule, mut sifter) = (self.setting.shared.output_rule(self.turn.as_deref()), Sifter::default());
-        let relay = |text: &str| _ = is_heard.then(|| voice.say(&sifter.push(&rule, text)));
+        let relay = |progress: Progress| match progress {
+            Progress::Loading(done) => voice.tell_loading(done),
+            Progress::Text(text) => _ = is_heard.then(|| voice.say(&sifter.push(&rule, text))),
+        };
         let outcome = self.setting.stop.run_until_cancelled(model.complete(prompt, asking, &mut draft, relay)).await;
         // What a broken reply leaves held back may be the first half of a key, so it is never shown.
         if let Some(Ok(())) = outcome {

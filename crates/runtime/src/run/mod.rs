@@ -5,6 +5,7 @@ mod branch;
 mod compact;
 mod deadline;
 mod fork;
+mod guide;
 mod life;
 mod pay;
 mod recorder;
@@ -27,7 +28,6 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::budget::{Cap, Purse};
-use crate::context::Context;
 use crate::journal::{Record, Step, memos_in};
 use crate::runtime::Shared;
 use crate::tools::{Pipeline, Repeats};
@@ -60,6 +60,8 @@ struct Run<'a> {
     turn: Option<Arc<dyn Turn>>,
     tier: Tier,
     has_hinted: bool,
+    /// It has just been told to finish, and rules will if it does not.
+    is_reminded: bool,
     /// Whether a model that has no price has ever reported a cost, once that has been looked up.
     charges: Option<bool>,
     /// How often each tool has been called.
@@ -80,12 +82,12 @@ impl From<Error> for Halt {
 
 impl<'a> Run<'a> {
     fn new(setting: Setting<'a>, model: Option<Arc<Model>>, recorder: &'a mut Recorder) -> Self {
-        let Shared { system, toolbox, .. } = setting.shared;
-        recorder.context = Context::new(model.as_deref(), system, toolbox.specs());
+        recorder.context = setting.shared.openings.context_for(model.as_deref(), &setting.shared.toolbox);
         Self {
             window: model.as_deref().map_or(0, Model::window),
             tier: Tier::Main,
             has_hinted: false,
+            is_reminded: false,
             charges: None,
             called: BTreeMap::new(),
             turn: None,
@@ -127,12 +129,15 @@ impl<'a> Run<'a> {
 
     /// `None` if the steps ran out.
     async fn take_steps(&mut self) -> Result<Option<Answer>, Halt> {
-        let (mut repeats, mut was_reminded) = (Repeats::default(), false);
+        let mut repeats = Repeats::default();
         let steps = if self.recorder.is_for_subtask() { fork::STEPS } else { self.setting.shared.limits.steps.get() };
         let (mut step, mut last_step) = (0, steps);
         while step < last_step {
             step += 1;
-            let (reply, shown) = match (self.next_reply(step == 1).await, std::mem::take(&mut was_reminded)) {
+            if self.is_left_to_rules() {
+                (self.model, last_step) = (None, step + RULE_STEPS);
+            }
+            let (reply, shown) = match (self.next_reply(step == 1).await, std::mem::take(&mut self.is_reminded)) {
                 // The work is done, so a model that cannot be reached for its last word loses the user nothing.
                 (Err(Halt::Failed(error)), true)
                     if !matches!(error.code, ErrorCode::Cancelled | ErrorCode::Storage) =>
@@ -150,7 +155,7 @@ impl<'a> Run<'a> {
                     Ending::AsSaid => return Ok(Some(shown.into())),
                     Ending::Instead(answer) => return Ok(Some(self.announce(answer))),
                     Ending::Remind(text) if step < last_step => {
-                        was_reminded = true;
+                        self.is_reminded = true;
                         text
                     }
                     Ending::Remind(_) | Ending::ByRules => {

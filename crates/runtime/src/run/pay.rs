@@ -9,7 +9,7 @@ use super::ask::stopped;
 use super::{Halt, Run};
 use crate::Tier;
 use crate::budget::{Cap, Hold, Want};
-use crate::context::{Context, tokens_in, tokens_of};
+use crate::context::{tokens_in, tokens_of};
 use crate::journal::{Record, Step};
 
 /// A limit that the window makes smaller than this is more likely a wrong estimate than a full window.
@@ -51,8 +51,8 @@ impl<'a> Run<'a> {
         let lite = self.model.as_ref().and_then(|model| model.lite.clone());
         if let Some(lite) = lite.filter(|_| self.tier >= Tier::Lite) {
             let records = self.recorder.records().await?;
-            self.recorder.context =
-                Context::new(Some(&lite), &self.setting.shared.system, self.setting.shared.toolbox.specs());
+            let shared = self.setting.shared;
+            self.recorder.context = shared.openings.context_for(Some(&lite), &shared.toolbox);
             self.recorder.context.load(&records);
             (self.window, self.model, self.charges) = (lite.window(), Some(lite), None);
         }

@@ -33,6 +33,10 @@ impl Voice {
         self.stream(EventKind::queue_status(place, None));
     }
 
+    pub fn tell_loading(&mut self, progress: f64) {
+        self.stream(EventKind::ModelLoading { progress });
+    }
+
     /// What is streamed is not stored, so it waits only for the events before it.
     fn stream(&mut self, kind: EventKind) {
         let is_first_in_line = self.held.is_empty();

@@ -94,6 +94,15 @@ impl Toolbox {
         &self.specs
     }
 
+    /// Those that are not the toolkit's.
+    pub fn host_specs(&self, has_pager: bool) -> impl Iterator<Item = &ToolSpec> {
+        self.specs.iter().filter(move |spec| match self.by_name[&spec.name].body {
+            Body::Host(_) => true,
+            Body::Pager => has_pager,
+            Body::Toolkit => false,
+        })
+    }
+
     pub fn costly_names(&self) -> Vec<&str> {
         self.specs.iter().map(|spec| spec.name.as_str()).filter(|name| self.by_name[*name].is_costly).collect()
     }

@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 
 pub(crate) use budget::is_measure;
 use errand_market::text::{Folded, fold, is_han, pattern, script_of};
-use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Place, Pricing, Search, amounts};
+use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Place, Pricing, Search, amounts, mentions};
 use errand_net::Result;
 use regex::Regex;
 use rust_decimal::Decimal;
@@ -67,6 +67,8 @@ pub(crate) struct Question {
     pub ship_to: Option<Place>,
     /// The pick of the last answer that it asks for, unless its other words find something.
     pub chosen: Option<Registered>,
+    /// The last answer's picks.
+    pub shown: Vec<Registered>,
     /// Only offers can answer it, so a reply in words alone is no answer.
     pub wants_offers: bool,
     pub is_too_long: bool,
@@ -85,6 +87,18 @@ pub(crate) struct Reading {
     pub ignored: Option<String>,
     /// It wants listings that are silent on something, having found none that deny it.
     pub settles_for_silence: bool,
+    quotes_title: bool,
+}
+
+impl Reading {
+    /// Whether nothing that it passes over could change the product.
+    pub fn is_exact(&self) -> bool {
+        self.ignored.is_none() || self.quotes_title
+    }
+
+    pub fn is_for(&self, query: &str) -> bool {
+        mentions(query, &self.search.query) && mentions(&self.search.query, query)
+    }
 }
 
 /// What the catalogue knows of a question's words.
@@ -190,6 +204,7 @@ impl Question {
             has_number_words: NUMBER_WORD.is_match(&folded.text),
             ship_to: said.ship_to.clone().or_else(|| earlier.ship_to.clone()),
             chosen: chosen.cloned(),
+            shown: earlier.shown.clone(),
             wants_offers: wants_offers && !WANTS_WORDS.is_match(&sheet.text),
             changes: said.standing.changes.iter().cloned().chain(retracted).chain(inferred).collect(),
             wants_preferences: said.standing.wants_list,
@@ -204,8 +219,11 @@ impl Question {
 impl Known {
     /// Whether `query` is a category, or holds a title.
     fn has(&self, query: &str, sheet: &Sheet) -> bool {
-        let is_title = |name: &Name| name.kind == NameKind::Title && query.contains(sheet.original(name.span.clone()));
-        self.categories.iter().any(|span| sheet.original(span.clone()) == query) || self.names.iter().any(is_title)
+        self.categories.iter().any(|span| sheet.original(span.clone()) == query) || self.has_title(query, sheet)
+    }
+
+    fn has_title(&self, query: &str, sheet: &Sheet) -> bool {
+        self.names.iter().any(|name| name.kind == NameKind::Title && query.contains(sheet.original(name.span.clone())))
     }
 }
 
@@ -213,7 +231,13 @@ impl Known {
 fn readings(sheet: &Sheet, said: &Said, known: &Known, before: &str, is_sequel: bool) -> Vec<Reading> {
     let (product, mut readings) = (sheet.words(), Vec::new());
     let mut add = |query: String, ignored: Option<String>, settles_for_silence: bool| {
-        readings.push(Reading { search: Search { query, ..Search::default() }, ignored, settles_for_silence });
+        let quotes_title = known.has_title(&query, sheet);
+        readings.push(Reading {
+            search: Search { query, ..Search::default() },
+            ignored,
+            settles_for_silence,
+            quotes_title,
+        });
     };
     let points_back = !before.is_empty() && said.cues.points_back();
     if is_sequel {

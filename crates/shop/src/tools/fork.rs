@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use errand_net::{Error, ErrorCode, Result};
-use errand_runtime::{Answer, Ending, FallbackReason, Need, Output, Plan, Subtask, ToolDefinition, Turn};
+use errand_runtime::{Answer, Ending, FallbackReason, Guidance, Need, Output, Plan, Subtask, ToolDefinition, Turn};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -90,8 +90,14 @@ impl Turn for Part {
         })
     }
 
+    /// A sub-task meets a small model only as its parent's lite model, and then reports what it holds.
+    fn guide(&self) -> Guidance {
+        Guidance::ByRules
+    }
+
     fn plan(&self) -> Plan {
-        unreachable!("a sub-task has a model, and never hands over to rules")
+        let ids: Vec<_> = self.held.lock().iter().map(Registered::id).take(OFFERS_REPORTED).collect();
+        Plan::Call { name: shopping_summary::NAME, args: json!({ "ids": ids }) }
     }
 
     fn finished(&self) -> Option<Answer> {

@@ -9,7 +9,7 @@ use serde_json::{Number, Value, json};
 use super::{add_note, define, query_schema, view, words_schema};
 use crate::findings::Searched;
 use crate::memo::{Step, Wish, memo};
-use crate::question::Question;
+use crate::question::{Question, Reading};
 use crate::turn::ShopTurn;
 use crate::{answer, preferences};
 
@@ -17,11 +17,13 @@ pub(crate) const NAME: &str = "item_search";
 const PRODUCTS_SHOWN: usize = 6;
 /// A preference can lift a product from among this many.
 const PRODUCTS_RANKED: usize = 24;
+pub(crate) const MOST_OTHER_NAMES: usize = 3;
 const MOST_REWORDINGS: usize = 4;
 
 pub(super) fn definition() -> ToolDefinition {
     let properties = json!({
         "query": query_schema(),
+        "also": { "type": "array", "items": { "type": "string" }, "maxItems": MOST_OTHER_NAMES, "description": "Other names, tried if the query finds nothing." },
         "max_price": { "type": "number", "minimum": 0 },
         "min_price": { "type": "number", "minimum": 0 },
         "exclude": words_schema("Unwanted brands, sellers or words."),
@@ -39,6 +41,7 @@ pub(super) fn definition() -> ToolDefinition {
 #[serde(default)]
 pub(super) struct Args {
     query: String,
+    also: Vec<String>,
     max_price: Option<Decimal>,
     min_price: Option<Decimal>,
     exclude: Vec<String>,
@@ -75,8 +78,10 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
         Some(outcome) => outcome,
         None => (asked.clone(), turn.search(asked).await?),
     };
-    if turn.is_led_by_model() && is_blank(&found) {
-        (search, found) = reworded(turn, &args).await?.unwrap_or((search, found));
+    let may_do_better = found.only_mentions && search.query == args.query && !args.also.is_empty();
+    if turn.is_led_by_model() && (is_blank(&found) || may_do_better) {
+        let other = reworded(turn, &args).await?.filter(|(_, other)| is_blank(&found) || !other.only_mentions);
+        (search, found) = other.unwrap_or((search, found));
     }
 
     let mut findings = turn.findings.lock();
@@ -92,7 +97,9 @@ pub(super) async fn run(turn: &ShopTurn, args: Args) -> Result<Output> {
     let offers: Vec<_> = found.products.iter().map(|product| findings.register(product.offers[0].clone())).collect();
     let views = offers.iter().zip(&found.products).map(|(offer, product)| {
         let mut view = view(offer, &findings);
-        view["sellers"] = product.sellers.into();
+        if !findings.is_for_small_model {
+            view["sellers"] = product.sellers.into();
+        }
         view
     });
     let mut result = json!({ "products": views.collect::<Vec<_>>(), "more": found.has_more });
@@ -144,51 +151,68 @@ fn is_blank(found: &Found) -> bool {
     found.products.is_empty() && found.left_out.is_empty() && !found.looked_nowhere
 }
 
-/// Models leave a brand or a size out of the query. If listings have all of the user's words, those are searched for.
+/// Models leave a brand or a size out of the query, and small ones put it in other words. If listings have all of
+/// the user's words, those are searched for.
 async fn in_users_words(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, Found)>> {
-    let is_in = |words: &str, query: &str| query.split_whitespace().all(|word| mentions(words, word));
-    let is_fuller = |own: &&String| {
-        is_in(own, &args.query) && !is_in(&args.query, own) && !args.exclude.iter().any(|word| mentions(own, word))
-    };
-    let whole = turn.question().readings.first().filter(|reading| reading.ignored.is_none());
-    let may_differ = turn.is_led_by_model() && !turn.progress.lock().has_forked;
-    let Some(own) = whole.map(|reading| &reading.search.query).filter(|own| may_differ && is_fuller(own)) else {
+    if !turn.is_led_by_model() || turn.progress.lock().has_forked {
         return Ok(None);
-    };
-    let search = search_for(turn, args, own);
-    let found = turn.search(search.clone()).await?;
-    Ok((!is_blank(&found) && !found.only_suggested).then_some((search, found)))
-}
-
-/// Small models search for a whole sentence, or for their own translation. Rules read the product out of the query,
-/// and for the turn's one search so far, out of the user's words.
-async fn reworded(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, Found)>> {
-    let own = turn.brief().read_alone(&args.query).await?.readings;
-    let is_only_search = {
-        let progress = turn.progress.lock();
-        progress.retrievals == 1 && !progress.has_forked
-    };
-    let mut tried = vec![&args.query];
-    for reading in own.iter().chain(turn.question().readings.iter().filter(|_| is_only_search)) {
-        let Search { query, filter, .. } = &reading.search;
-        if tried.contains(&query) || tried.len() > MOST_REWORDINGS {
-            continue;
+    }
+    let is_in = |words: &str, query: &str| query.split_whitespace().all(|word| mentions(words, word));
+    let is_small = turn.findings.lock().is_for_small_model;
+    for Reading { search: own, .. } in turn.question().readings.iter().filter(|it| it.is_exact()) {
+        if own.query == args.query || args.exclude.iter().any(|word| mentions(&own.query, word)) {
+            break;
         }
-        tried.push(query);
-        let mut search = search_for(turn, args, query);
-        // The words that this reading took out of the query.
-        let taken: Vec<_> =
-            filter.exclude.iter().filter(|word| !search.filter.exclude.contains(word)).cloned().collect();
-        search.filter.exclude.extend(taken);
-        if !filter.sellers.is_empty() {
-            search.filter.sellers.clone_from(&filter.sellers);
-        }
-        let found = turn.search(search.clone()).await?;
-        if !is_blank(&found) {
-            return Ok(Some((search, found)));
+        let is_fuller = is_in(&own.query, &args.query) && !is_in(&args.query, &own.query);
+        if is_fuller || is_small {
+            let (search, found) = search_as_read(turn, args, own).await?;
+            if !is_blank(&found) && !found.only_suggested && (is_fuller || !found.only_mentions) {
+                return Ok(Some((search, found)));
+            }
         }
     }
     Ok(None)
+}
+
+/// Small models search for a whole sentence, or for their own translation. After the model's other names, rules read
+/// the product out of the query, and for the turn's one search so far, out of the user's words.
+async fn reworded(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, Found)>> {
+    let names: Vec<_> = args.also.iter().map(|name| Search { query: name.clone(), ..Search::default() }).collect();
+    let own = turn.brief().read_alone(&args.query).await?.readings;
+    let users = if is_only_search(turn) { &turn.question().readings[..] } else { &[] };
+    let (mut tried, mut unsure) = (vec![&args.query], None);
+    for read in names.iter().chain(own.iter().chain(users).map(|reading| &reading.search)) {
+        if tried.contains(&&read.query) || read.query.trim().is_empty() || tried.len() > MOST_REWORDINGS + names.len() {
+            continue;
+        }
+        tried.push(&read.query);
+        let (search, found) = search_as_read(turn, args, read).await?;
+        if !is_blank(&found) && !found.only_mentions {
+            return Ok(Some((search, found)));
+        }
+        unsure = unsure.or((!is_blank(&found)).then_some((search, found)));
+    }
+    Ok(unsure)
+}
+
+fn is_only_search(turn: &ShopTurn) -> bool {
+    let progress = turn.progress.lock();
+    progress.retrievals == 1 && !progress.has_forked
+}
+
+/// With the words that the reading took out of the query.
+async fn search_as_read(
+    turn: &ShopTurn,
+    args: &Args,
+    Search { query, filter, .. }: &Search,
+) -> Result<(Search, Found)> {
+    let mut search = search_for(turn, args, query);
+    let taken: Vec<_> = filter.exclude.iter().filter(|word| !search.filter.exclude.contains(word)).cloned().collect();
+    search.filter.exclude.extend(taken);
+    if !filter.sellers.is_empty() {
+        search.filter.sellers.clone_from(&filter.sellers);
+    }
+    Ok((search.clone(), turn.search(search).await?))
 }
 
 /// A model's figure counts only where rules read none, or several, and the user may have said it. The currency is

@@ -60,11 +60,13 @@ pub(crate) fn parse<T: DeserializeOwned>(args: Value) -> Result<T> {
     serde_json::from_value(args).map_err(|error| Error::new(ErrorCode::InvalidArguments, error.to_string()))
 }
 
-/// An unknown argument is refused, so that a misspelt limit is never dropped in silence.
 fn define(name: &str, description: &str, properties: Value, required: &[&str]) -> ToolDefinition {
-    let parameters =
-        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
-    ToolDefinition::new(name, description, parameters, Effect::Read)
+    ToolDefinition::new(name, description, arguments_schema(properties, required), Effect::Read)
+}
+
+/// An unknown argument is refused, so that a misspelt limit is never dropped in silence.
+pub(crate) fn arguments_schema(properties: Value, required: &[&str]) -> Value {
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
 }
 
 #[derive(Deserialize)]
@@ -107,6 +109,9 @@ fn total_of(cost: &Cost) -> Option<String> {
 /// What the model sees of an offer. It needs no link, so it gets none.
 fn view(registered: &Registered, findings: &Findings) -> Value {
     let offer = &registered.offer;
+    if findings.is_for_small_model {
+        return json!({ "id": registered.id(), "title": offer.title });
+    }
     let price = offer.price.map_or("unknown".into(), |price| price.to_string());
     let mut view = json!({ "id": registered.id(), "title": offer.title, "price": price, "seller": offer.seller });
     if offer.stock != Stock::Unknown {

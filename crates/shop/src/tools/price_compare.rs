@@ -42,9 +42,8 @@ pub(super) async fn run(turn: &ShopTurn, Ids { ids }: Ids) -> Result<Output> {
             sellers += 1;
             findings.pricing.sort_cheapest_first(&mut offers, |it| &it.offer);
         }
-        views.push(
-            json!({ "offers": offers.iter().map(|it| view(it, &findings)).collect::<Vec<_>>(), "sellers": sellers }),
-        );
+        let listed = offers.iter().take(if findings.is_for_small_model { 1 } else { MAX_PICKS });
+        views.push(json!({ "offers": listed.map(|it| view(it, &findings)).collect::<Vec<_>>(), "sellers": sellers }));
         shown.extend(offers.iter().cloned());
         findings.comparisons.push(offers);
     }

@@ -1,4 +1,4 @@
-use errand_market::{Breach, Language, SourceFailure};
+use errand_market::{Breach, Language, Order, SourceFailure};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Output, ToolDefinition};
 use futures_util::future::join_all;
@@ -39,6 +39,7 @@ pub(super) async fn run(turn: &ShopTurn, Ids { ids }: Ids) -> Result<Output> {
             "Nothing has been searched for yet. Call item_search first.",
         ));
     }
+    chosen.extend(leader_passed_over(turn, &chosen));
     chosen = vetted(turn, chosen).await?;
     let asks_carts = chosen.iter().any(|it| turn.market().may_ask_cart(&it.offer));
     if asks_carts {
@@ -65,6 +66,16 @@ pub(super) async fn run(turn: &ShopTurn, Ids { ids }: Ids) -> Result<Output> {
     let step = if turn.question().chosen.is_some() && !findings.has_looked() { Step::Chosen } else { Step::Shown };
     findings.summary = Some(answer::summary(turn, &findings, &chosen));
     Ok(Output { text: format!("Offers shown to the user: {}.", chosen.len()), memo: memo(turn, step, chosen) })
+}
+
+/// Which offer is cheapest is a fact. Where the user named the product and asked for that, a model cannot leave it out.
+fn leader_passed_over(turn: &ShopTurn, chosen: &[Registered]) -> Option<Registered> {
+    let (question, findings) = (turn.question(), turn.findings.lock());
+    let searched = findings.search_of(&chosen.first()?.offer.product)?;
+    let is_whole = question.readings.iter().any(|it| it.is_exact() && it.is_for(&searched.search.query));
+    let leader =
+        searched.offers.first().filter(|_| question.order != Order::Relevance && is_whole && searched.is_sure());
+    leader.filter(|leader| chosen.iter().all(|it| it.offer.product != leader.offer.product)).cloned()
 }
 
 /// A model that picks only what cannot be shown, without having searched, is sent to search.
