@@ -46,6 +46,7 @@ test("a model is downloaded only once that is agreed, then used, listed and remo
   assert.match((await model("remove", "../settings.json")).stderr, /No model is installed/);
   await model("remove", "tiny-Q8_0");
   assert.equal(savedModel(dataDir).name, "tiny-Q4_K_M");
+  writeFileSync(join(dataDir, "models/tiny-Q4_K_M.gguf"), "damaged");
   assert.match((await model("remove", "tiny-Q4_K_M.gguf")).stdout, /Rules now/);
   assert.deepEqual([filesIn(dataDir), savedModel(dataDir)], [[], undefined]);
 });
@@ -111,8 +112,13 @@ test("a file is used where it is, and a running server's models are offered", as
   assert.equal((await model("list")).stdout, "qwen3:4b\tOllama\n");
   await model("use", "qwen3:4b");
   assert.deepEqual(savedModel(dataDir), { provider: "ollama", baseUrl, name: "qwen3:4b" });
-  await model("install", relative(root, file));
+  await model("install", file);
+  assert.equal(savedModel(dataDir).name, "qwen3:4b");
+  await model("use", relative(root, file));
   assert.deepEqual(savedModel(dataDir), { provider: "local", name: file });
+  await cli(dataDir, ["config", "set", "model.contextTokens", "8192"]);
+  await model("use", file);
+  assert.equal(savedModel(dataDir).contextTokens, 8192);
   assert.match((await model("use", "README.md")).stderr, /not a GGUF file/);
   await model("use", "--none");
   assert.equal(savedModel(dataDir), undefined);

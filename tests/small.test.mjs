@@ -45,7 +45,11 @@ test("the size in a name makes a model small, at the user's own server only", as
 });
 
 test("a named product takes one call, and the user's words and limits outrank the model's", async (t) => {
-  const { errand, requests } = await small(t, [search("tea"), search("grain")], await shopping());
+  const { errand, requests } = await small(
+    t,
+    [search("tea", { exclude: ["Cedarly"] }), search("grain")],
+    await shopping(),
+  );
   const { result, ofType } = await ask(errand, "cheapest rice under $40", { threadId: "t" });
   assert.deepEqual([idsOf(result), ofType("step").length], ["ca", 1]);
   const [first] = requests;
@@ -118,6 +122,17 @@ test("a host's tools go into the schema with their references, and words are str
   assert.deepEqual(requests[1].messages.slice(-2), [
     { role: "assistant", content: '{"stock":{"key":"a"}}' },
     { role: "user", content: "Tool result: 7" },
+  ]);
+});
+
+test("beside shopping, what a host's tool found can be told in words", async (t) => {
+  const tools = [define("orders", () => "one parcel")];
+  const replies = [{ orders: { key: "a" } }, { reply: "One parcel." }];
+  const { errand, requests } = await small(t, replies, { ...(await shopping()), tools });
+  assert.equal((await ask(errand, "show my orders under $50")).result.text, "One parcel.");
+  assert.deepEqual(requests.map(choicesIn), [
+    ["item_search", "orders"],
+    ["item_search", "orders", "reply"],
   ]);
 });
 

@@ -42,7 +42,7 @@ test("a shopping task starts the model, and later ones find its prompt warm", as
 test("a host's tool gets only arguments that fit its schema", async (t) => {
   const parameters = {
     type: "object",
-    properties: { key: { $ref: "#/$defs/key" } },
+    properties: { key: { $ref: "#/$defs/key" }, note: { type: "string", pattern: "^(?!x)" } },
     required: ["key"],
     additionalProperties: false,
     $defs: { key: { enum: ["水壶"] } },
@@ -51,7 +51,7 @@ test("a host's tool gets only arguments that fit its schema", async (t) => {
   const tools = [define("stock", () => 7, { parameters })];
   const errand = await open(t, { model: newModel(), infer: { command }, system, tools, limits: { steps: 1 } });
   const { ofType } = await ask(errand, "How many?");
-  assert.deepEqual([ofType("tool_call")[0].args, ofType("tool_result")[0].preview], [{ key: "水壶" }, "7"]);
+  assert.deepEqual([ofType("tool_call")[0].args.key, ofType("tool_result")[0].preview], ["水壶", "7"]);
 });
 
 test("the terminal finds the program beside itself, and the addon finds it on PATH", async () => {
@@ -109,6 +109,7 @@ test("a damaged file, a question that is too long and a processor with no librar
     [/could not be loaded/, "hi", { model: { provider: "local", name: damaged } }],
     [/too long for the model/, "word ".repeat(500_000)],
     [/too long for the model/, "word ".repeat(5000)],
+    [/Offer fewer tools/, "hi", { tools: [define("wordy", () => 1, { description: "word ".repeat(5000) })] }],
     [/cannot run on this processor/, "hi", { infer: { command: join(bare, "errand-infer") } }],
   ]) {
     const { error, ofType } = await ask(await open(t, { model: newModel(), infer: { command }, ...options }), query);

@@ -157,9 +157,7 @@ impl Errand {
             Command::LocalModels => json!(self.local_models()?),
             Command::NearbyServers => json!(self.nearby_servers().await),
             Command::PlanDownload { source } => json!(self.plan_download(source.as_deref(), None).await?),
-            Command::InstallModel { source } => {
-                json!(self.set_model(Some(self.install_model(source.as_deref(), None).await?), false, false).await?)
-            }
+            Command::InstallModel { source } => json!(self.install_and_use(source.as_deref()).await?),
             Command::StopDownload => json!(self.stop_download()),
             Command::RemoveModel { name } => json!(self.remove_model(&name).await?),
             Command::Settings => self.settings(),

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use errand_guard::{Find, Secrets};
 use errand_market::{CatalogInfo, Checked, Market, Place, off_thread};
-use errand_model::ModelSettings;
+use errand_model::{Model, ModelSettings};
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
 use errand_runtime::{
@@ -157,7 +157,12 @@ impl Errand {
 
     /// Takes effect from the next task, and is saved for the next start. A key given as a string is never in the file:
     /// it goes to the keyring if `saves_key`, and otherwise stays in memory.
-    pub async fn set_model(&self, settings: Option<ModelSettings>, keeps_key: bool, saves_key: bool) -> Result<()> {
+    pub(crate) async fn set_model(
+        &self,
+        settings: Option<ModelSettings>,
+        keeps_key: bool,
+        saves_key: bool,
+    ) -> Result<()> {
         let data_dir = self.settings.data_dir.clone();
         let mut file = off_thread(move || ConfigFile::read(&data_dir)).await?;
         let mut model = None;
@@ -189,7 +194,9 @@ impl Errand {
             }
         }
         off_thread(move || file.save()).await?;
-        self.runtime.set_model(model)
+        // A new one would have to be loaded again.
+        let is_running = |it: &Model| it.settings().is_local() && json!(it.settings()) == json!(self.model_settings());
+        if model.as_ref().is_some_and(is_running) { Ok(()) } else { self.runtime.set_model(model) }
     }
 
     /// The key in use, which stays with the service that it was given for.

@@ -5,6 +5,7 @@ use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 use serde::Serialize;
+use serde_json::json;
 use serde_with::skip_serializing_none;
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
@@ -87,17 +88,36 @@ impl Errand {
         Ok(ModelSettings::local(remote.name))
     }
 
+    /// A download takes minutes, and a model that the user has chosen meanwhile stays.
+    pub(crate) async fn install_and_use(&self, source: Option<&str>) -> Result<()> {
+        let before = json!(self.model_settings());
+        let model = self.install_model(source, None).await?;
+        if json!(self.model_settings()) == before { self.use_model(Some(model)).await } else { Ok(()) }
+    }
+
+    /// The model that is in use already keeps its other settings.
+    pub async fn use_model(&self, model: Option<ModelSettings>) -> Result<()> {
+        let identity = |model: &ModelSettings| {
+            let name = self.library().name_to_keep(&model.name).unwrap_or_else(|_| model.name.clone());
+            (model.endpoint().ok(), name)
+        };
+        if model.is_some() && self.model_settings().as_ref().map(identity) == model.as_ref().map(identity) {
+            return Ok(());
+        }
+        self.set_model(model, false, false).await
+    }
+
     pub fn stop_download(&self) {
         self.downloading.lock().iter().for_each(|(_, stop)| stop.cancel());
     }
 
     /// If it was in use, Errand goes back to search-only mode. Says whether it was.
     pub async fn remove_model(&self, name: &str) -> Result<bool> {
-        let kept_name = |name: &str| self.library().name_to_keep(name).ok();
-        let in_use = self.model_settings().filter(ModelSettings::is_local).and_then(|model| kept_name(&model.name));
+        let in_use = self.model_settings().filter(ModelSettings::is_local);
+        let in_use = in_use.map(|model| self.library().name_to_keep(&model.name).unwrap_or(model.name));
         let was_in_use = in_use == Some(self.library().remove(name)?);
         if was_in_use {
-            self.set_model(None, false, false).await?;
+            self.use_model(None).await?;
         }
         Ok(was_in_use)
     }

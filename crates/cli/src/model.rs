@@ -51,9 +51,10 @@ pub async fn run(data_dir: &Path, command: Command) -> Result<()> {
 async fn execute(errand: &Errand, command: Command) -> Result<()> {
     match command {
         // A file is used where it is.
-        Command::Install { source: Some(file), .. } if Path::new(&file).is_file() => {
-            switch_to(errand, Some(ModelSettings::local(file))).await
-        }
+        Command::Install { source: Some(file), sha256, .. } if Path::new(&file).is_file() => match sha256 {
+            Some(_) => Err(Error::new(ErrorCode::InvalidInput, "--sha256 is for a download, and this is a file.")),
+            None => use_if_first(errand, ModelSettings::local(file)).await,
+        },
         Command::Install { source, sha256, yes } => install(errand, source.as_deref(), sha256.as_deref(), yes).await,
         Command::List { json } => list(errand, json).await,
         Command::Remove { name } => {
@@ -92,9 +93,15 @@ async fn install(errand: &Errand, source: Option<&str>, sha256: Option<&str>, ha
     bar.finish_and_clear();
     let model = installed?;
     terminal::line(&format!("Installed {name}."));
+    use_if_first(errand, model).await
+}
+
+async fn use_if_first(errand: &Errand, model: ModelSettings) -> Result<()> {
     match errand.model_settings() {
         None => switch_to(errand, Some(model)).await?,
-        Some(other) if other.name != name => terminal::note(&format!("To use it: errand model use {name}")),
+        Some(other) if other.name != model.name => {
+            terminal::note(&format!("To use it: errand model use {}", model.name))
+        }
         Some(_) => {}
     }
     Ok(())
@@ -125,7 +132,7 @@ async fn list(errand: &Errand, as_json: bool) -> Result<()> {
 }
 
 async fn switch_to(errand: &Errand, model: Option<ModelSettings>) -> Result<()> {
-    errand.set_model(model, false, false).await?;
+    errand.use_model(model).await?;
     let now = errand.model_settings().map(|model| format!("{} now answers the questions.", model.name));
     terminal::line(&now.unwrap_or("Rules now read the questions.".into()));
     Ok(())

@@ -52,9 +52,10 @@ impl Library {
         Ok(models)
     }
 
-    /// The file of an installed model, or else the file of that name.
+    /// The GGUF file of that name, or else an installed model's.
     pub fn path_of(&self, model: &str) -> Result<PathBuf> {
-        let installed = self.list()?.into_iter().find(|it| it.is_whole && it.is_called(model));
+        let is_a_file = model.ends_with(".gguf") && Path::new(model).is_file();
+        let installed = self.list()?.into_iter().find(|it| it.is_whole && it.is_called(model) && !is_a_file);
         let path = installed.map_or(model.into(), |it| it.path);
         let path = std::path::absolute(path).ok().filter(|path| path.is_file()).ok_or_else(|| {
             let message = format!("{model:?} is neither an installed model nor a file. See `errand model list`.");

@@ -28,7 +28,7 @@ impl Choices {
         let tools = self.tools.iter().map(|(name, schema)| (name.as_str(), schema));
         let options = tools.chain(self.reply.iter().map(|schema| (REPLY, schema))).enumerate().map(|(at, (name, schema))| {
             let mut schema = schema.clone();
-            move_references(&mut schema, &format!("#/anyOf/{at}/properties/{name}"));
+            embed(&mut schema, &format!("#/anyOf/{at}/properties/{name}"));
             json!({ "type": "object", "properties": { name: schema }, "required": [name], "additionalProperties": false })
         });
         let schema = json!({ "anyOf": options.collect::<Vec<_>>() });
@@ -36,19 +36,20 @@ impl Choices {
     }
 }
 
-/// A tool's schema refers to its own root, which is now at `root`.
-fn move_references(schema: &mut Value, root: &str) {
+/// A tool's schema refers to its own root, which is now at `root`. Patterns go, since one that a server cannot compile
+/// would fail every step. The runtime still checks them.
+fn embed(schema: &mut Value, root: &str) {
     match schema {
         Value::Object(fields) => {
-            fields.retain(|name, value| !(["$id", "$schema"].contains(&name.as_str()) && value.is_string()));
+            fields.retain(|name, value| !(["$id", "$schema", "pattern"].contains(&name.as_str()) && value.is_string()));
             for (name, value) in fields {
                 match value.as_str().filter(|_| name == "$ref").and_then(|target| target.strip_prefix('#')) {
                     Some(path) => *value = format!("{root}{path}").into(),
-                    None => move_references(value, root),
+                    None => embed(value, root),
                 }
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| move_references(item, root)),
+        Value::Array(items) => items.iter_mut().for_each(|item| embed(item, root)),
         _ => {}
     }
 }

@@ -21,7 +21,7 @@ use crate::journal::{Record, Step};
 pub(crate) struct Context {
     /// The system prompt and the tools alone. Absent when no model will read them.
     opening: Option<Prompt>,
-    opening_tokens: usize,
+    pub opening_tokens: usize,
     history: History,
     narrator: Narrator,
     /// The provider's count of a request, and our estimate of the same one.

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use errand_model::{Message, Model, Reply, Usage};
-use errand_net::ErrorCode;
+use errand_net::{Error, ErrorCode};
 
 use super::{Halt, Run};
 use crate::Tier;
@@ -44,9 +44,18 @@ impl Run<'_> {
             overflows += 1;
             self.window = self.window.min(self.recorder.context.tokens());
             if !self.compact(model, None).await? {
-                return outcome;
+                return self.opening_overflow(model).map_or(outcome, |error| Err(error.into()));
             }
         }
+    }
+
+    /// No shorter conversation would help with this.
+    fn opening_overflow(&self, model: &Model) -> Option<Error> {
+        let (tokens, window) = (self.recorder.context.opening_tokens, model.window());
+        let message = format!(
+            "The tools and instructions take about {tokens} of the model's {window} tokens. Offer fewer tools, or raise model.contextTokens."
+        );
+        (tokens > window / 2).then(|| Error::new(ErrorCode::ContextOverflow, message))
     }
 
     /// The task's own budget is the measure, since a day that is nearly spent is no reason to shorten a thread for good.

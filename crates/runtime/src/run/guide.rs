@@ -19,10 +19,14 @@ impl Run<'_> {
         }
         let mut choices = match self.turn.as_ref().map(|turn| turn.guide()) {
             Some(Guidance::Choose(choices)) => choices,
-            _ => Choices { tools: Vec::new(), reply: Some(json!({ "type": "string", "minLength": 1 })) },
+            _ => Choices::default(),
         };
-        let hosts = self.setting.shared.toolbox.host_specs(self.recorder.context.has_spills());
-        choices.tools.extend(hosts.map(|spec| (spec.name.clone(), spec.parameters.clone())));
+        let hosts: Vec<_> = self.setting.shared.toolbox.host_specs(self.recorder.context.has_spills()).collect();
+        // Only words can tell what a host's tool has found.
+        if choices.tools.is_empty() || hosts.iter().any(|spec| self.called.contains_key(&spec.name)) {
+            choices.reply.get_or_insert(json!({ "type": "string", "minLength": 1 }));
+        }
+        choices.tools.extend(hosts.iter().map(|spec| (spec.name.clone(), spec.parameters.clone())));
         Some(choices)
     }
 }

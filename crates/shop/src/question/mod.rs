@@ -51,6 +51,8 @@ static WANTS_WORDS: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Question {
+    /// As far as rules read it.
+    pub text: String,
     pub language: Language,
     pub order: Order,
     /// What is sure enough to hold a model to: the budget, "new", "in stock", shops, and the names that were refused.
@@ -118,6 +120,7 @@ impl Question {
         let folded = Folded::new(&start);
         let known = Known { names: catalog.names_in(&folded.text)?, categories: catalog.categories_in(&folded.text)? };
         let mut question = Self { links, amounts, is_too_long, ..Self::parse(&folded, &known, earlier, pricing) };
+        question.text.clone_from(&start);
         question.wants_offers = (question.wants_offers || !question.links.is_empty()) && !is_too_long;
         // So long a text is mostly pasted, and its "I" may be anyone.
         if is_too_long {
