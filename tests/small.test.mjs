@@ -64,6 +64,12 @@ test("a named product takes one call, and the user's words and limits outrank th
   assert.deepEqual(requests[1].messages.slice(0, first.messages.length), first.messages);
 });
 
+test("a wish for something cheaper that only the model hears is held to the last pick's total", async (t) => {
+  const { errand } = await small(t, [search("rice"), search("rice", { cheaper: true })], await shopping());
+  assert.equal(idsOf((await ask(errand, "rice", { threadId: "t" })).result)[0], "a");
+  assert.equal(idsOf((await ask(errand, "ouch, my poor purse", { threadId: "t" })).result), "c");
+});
+
 test("for a loose request it chooses among ids, which are in the schema alone", async (t) => {
   const { errand, requests } = await small(
     t,

@@ -1,6 +1,7 @@
 //! A small model understands a wish well, and compares badly. So it fills in one search, and chooses among titles only
 //! where its words are not the user's. Code does the rest. Asked to search again, it repeats itself or guesses wildly.
 
+use errand_market::{Order, Search};
 use errand_runtime::{Choices, Guidance, Primer};
 use serde_json::{Value, json};
 
@@ -38,8 +39,11 @@ pub(crate) fn next(turn: &ShopTurn) -> Guidance {
             })
         }
         Some(searched) => {
-            let is_named = searched.is_sure() && question.readings.iter().any(|it| it.is_for(&searched.search.query));
-            if is_named || searched.offers.is_empty() {
+            let Search { query, order, .. } = &searched.search;
+            // It is not shown prices, so it could only spoil their order.
+            if (searched.is_sure() && (question.names(query) || *order != Order::Relevance))
+                || searched.offers.is_empty()
+            {
                 return by_rules(Handover::WithOffers);
             }
             Guidance::Choose(Choices { tools: vec![summary_of(&searched.offers, 0)], reply: None })
@@ -55,9 +59,13 @@ fn search(question: &Question) -> (String, Value) {
     if !question.limits.budget.is_set() && (question.has_number_words || !question.amounts.is_empty()) {
         properties["max_price"] = json!({ "type": "number", "minimum": 0 });
     }
+    if question.budget_to_beat.is_some() {
+        properties["cheaper"] = json!({ "const": true });
+    }
     properties["sort"] = json!({ "enum": ["price", "unit_price"] });
     // Shops seldom use the model's first name for what meets a need.
-    let required = if question.wants_offers { &["query"][..] } else { &["query", "also"] };
+    let required =
+        if question.wants_offers || !question.shown.is_empty() { &["query"][..] } else { &["query", "also"] };
     (item_search::NAME.into(), arguments_schema(properties, required))
 }
 

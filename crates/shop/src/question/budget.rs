@@ -18,7 +18,7 @@ static AT_MOST_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
           |maximum|capped at|(?:limit|cap|ceiling)(?: of| is| at)?
           |(?:not|never|without|nothing|(?:do|does|wo|ca|should|would|must)n'?t)(?: [a-z]+){0,4} (?:exceed(?:ing)?|past|beyond|more than|over|above)|afford)|(?:^|[,;:(.-] ?)max|<=?|≤
           |(?:预算|budget)(?:是|为|系|在|只有|得|就|大概|大约|最多|上限)*|(?:预算)?(?:不要|唔好|不能|不可以?|唔可以|[不唔]想|别|不|唔)(?:花|使|用)?(?:超过?|超出|多于|高于|高过|贵过|贵于|多过)
-          |低于|少于|少过|低过|平过|不到|唔过|只?[能想]?[花使]|唔使|唔洗|(?:最多|至多|顶多|最高|最尽)(?:只?[能可]?以?[花出使用畀俾给])?|上限[是系为]?|封顶|控制在)[ :]*$",
+          |低于|少于|少过|低过|平过|不到|唔过|只?[能想]?[花使]|唔使|唔洗|(?:最多|至多|顶多|最高|最尽)(?:(?:只|净系)?[能可]?以?[花出使用畀俾给]到?)?|上限[是系为]?|封顶|控制在)[ :]*$",
     )
 });
 static AT_MOST_AFTER: LazyLock<Regex> = LazyLock::new(|| {

@@ -70,7 +70,7 @@ static ANYWHERE: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(?:(?:for|as) (?:my|our|a|an|the|his|her) (?:mum|mom|mother|dad|father|wife|husband|partner|son|daughter|sister|brother
             |friend|girlfriend|boyfriend|family|parents|grandma|grandpa|boss|gift|present|birthday)(?:'?s birthday)?
           |(?:can|could|would|will|do|did) (?:i|you|u|we|one|someone|anyone)|right now|these days|at the moment|this week
-          |hong kong|in hk|near me|on sale|pick(?:ing)? up|look(?:ing)? (?:up|at|around)|track down|get (?:hold|my hands) (?:of|on)
+          |whichever|hong kong|in hk|near me|on sale|pick(?:ing)? up|look(?:ing)? (?:up|at|around)|track down|get (?:hold|my hands) (?:of|on)
           |(?:run|ran|running|am|'m|'re|are) (?:out of|low on)|stock(?:ing)? up(?: on)?|good (?:morning|afternoon|evening)
           |(?:[0-9]+|an?|one|two|three|four|five|six|some) (?:pair|bottle|can|tin|jar|pack|packet|box|bag|carton|tub|tube|loaf)e?s? of
           |(?:i|we|you|it|that|what|where|who|there|how|let)'(?:s|d|m|re|ve|ll)|whats|wheres|whos|im

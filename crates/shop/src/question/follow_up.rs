@@ -19,6 +19,7 @@ static OTHER_BRAND: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:(?:not|no|never|skip|avoid|exclude|without|except|but|besides|drop|hate|dislike|than|out|don'?t|do not)
             (?: [a-z']+){0,4}? (?:that|this|the (?:first|top)(?: one'?s?)?) (?:brand|make|maker|company|manufacturer)
+          |the brand (?:that )?you [a-z]+ (?:first|at the top)
           |(?:another|different|other|change(?: the)?|switch(?: the)?) (?:brand|make|maker|company|manufacturer)s?)\b
           |(?:[不唔别][^,.;!?。 ]{0,4}?|除[了咗]|排除|去掉)[这那呢𠮶该][个只款种]?(?:牌子?|品牌| ?brand)
           |[这那呢𠮶该][个只款种]?(?:牌子?|品牌| ?brand)[^,.;!?。 ]{0,3}?(?:[不唔](?:想?要|喜欢|[钟锺中]意|好|行|得|考虑)|除外|以外|算了)
@@ -42,8 +43,9 @@ static CHEAPER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:cheaper|less (?:expensive|costly|pric(?:e)?y|money)|lower[ -](?:price[ds]?|cost)|more affordable|(?:costs?|for|pay|spend) less
           |(?:too|bit|little|rather|quite) (?:expensive|much|dear|steep|pric(?:e)?y|high)|go (?:any )?lower
-          |(?:not|(?:do|does|did|is|was|ca|wo|would)n'?t) (?:cost |be )?(?:as|so) (?:much|expensive|pric(?:e)?y|dear)|(?:below|under|less than|beat(?: the price of)?) that|easier on the wallet)\b
-          |(?:更|再|还|仲|比较)(?:加|要)?(?:便宜|平|低价?|实惠|划算|抵)|(?:便宜|平|低|实惠)(?:一?[点些啲]|少少|d\b)|(?:太|好|有点儿?|有啲)贵|贵[了咗]|(?:没|冇|唔好|不要|别)(?:那么|这么|咁)贵|[不唔]想?[花使用](?:那么|这么|咁)多钱?|肉赤|肉痛|舍不得|偏[高贵]|花钱?少|少花|心疼|价[格钱]?更?低|(?:相宜|悭|省|抵|划算)(?:一?[点些啲])|平过|比[^,.;!?。 ]{1,8}(?:便宜|低)",
+          |(?:not|(?:do|does|did|is|was|ca|wo|would)n'?t) (?:cost |be )?(?:as|so) (?:much|expensive|pric(?:e)?y|dear)|(?:below|under|less than|beat(?: the price of)?) that|easier on the wallet
+          |more than i(?:'d| was)? [a-z]+(?: to (?:pay|spend))?)\b
+          |(?:更|再|还|仲|比较)(?:加|要)?(?:便宜|平|低价?|实惠|划算|抵)|(?:便宜|平|低|实惠)(?:一?[点些啲]|少少|d\b)|(?:太|好|有点儿?|有啲)小?贵|价[格钱](?:太|好|有点儿?|有啲)高|较相宜|贵[了咗]|(?:没|冇|唔好|不要|别)(?:那么|这么|咁)贵|[不唔]想?[花使用](?:那么|这么|咁)多钱?|肉赤|肉痛|舍不得|偏[高贵]|花钱?少|少花|心疼|价[格钱]?更?低|(?:相宜|悭|省|抵|划算)(?:一?[点些啲])|平过|比[^,.;!?。 ]{1,8}(?:便宜|低)",
     )
 });
 static ORDINAL: LazyLock<Regex> = LazyLock::new(|| {
@@ -57,7 +59,7 @@ static ORDINAL: LazyLock<Regex> = LazyLock::new(|| {
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?:\b(?:number|no\.|option|item) ?|[\#选拣])(?:(1|一|one)|(2|二|two)|(3|三|three)|(4|四|four)|(5|五|five))(?:号|\b)
-          |(?:(1|一)|(2|二)|(3|三)|(4|四)|(5|五))号",
+          |(?:(1|一)|(2|二)|(3|三)|(4|四)|(5|五))号|^(?:(1)|(2)|(3)|(4)|(5))$",
     )
 });
 static LAST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bthe last(?: one\b|[.!?]?$)|最[后尾](?:一|那|𠮶)[个款只]"));
@@ -201,15 +203,8 @@ impl Cues {
             filter.sellers = before.sellers.iter().filter(|it| !filter.exclude.contains(it)).cloned().collect();
         }
         filter.unit_cap = filter.unit_cap.or(before.unit_cap.filter(|_| !self.any_price));
-        let to_beat = self.meant(earlier).filter(|_| self.cheaper);
-        let now = match to_beat.and_then(|offer| pricing.cost(offer).total).filter(|_| filter.budget.max.is_none()) {
-            Some(total) => Budget {
-                min: None,
-                max: Some(total.amount - Decimal::new(1, total.amount.scale().max(2))),
-                unit: total.currency.map_or(Unit::Local, Unit::Exactly),
-            },
-            None => filter.budget,
-        };
+        let is_to_beat = self.cheaper && filter.budget.max.is_none();
+        let now = self.budget_to_beat(earlier, pricing).filter(|_| is_to_beat).unwrap_or(filter.budget);
         let is_same_money = before.budget.unit == now.unit || now.unit.fits(before.budget.unit.currency());
         filter.budget = if self.any_price || !before.budget.is_set() || !is_same_money {
             now
@@ -220,6 +215,13 @@ impl Cues {
             Budget { min: now.min.or(min), max: now.max.or(max), unit: before.budget.unit }
         };
         filter
+    }
+
+    /// Just under the total of the pick that is meant.
+    pub fn budget_to_beat(&self, earlier: &Earlier, pricing: &Pricing) -> Option<Budget> {
+        let total = pricing.cost(self.meant(earlier)?).total?;
+        let max = total.amount - Decimal::new(1, total.amount.scale().max(2));
+        Some(Budget { min: None, max: Some(max), unit: total.currency.map_or(Unit::Local, Unit::Exactly) })
     }
 
     fn meant<'a>(&self, earlier: &'a Earlier) -> Option<&'a Offer> {

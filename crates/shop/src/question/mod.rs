@@ -16,7 +16,9 @@ use std::sync::LazyLock;
 
 pub(crate) use budget::is_measure;
 use errand_market::text::{Folded, fold, is_han, pattern, script_of};
-use errand_market::{Catalog, Filter, Language, Name, NameKind, Order, Place, Pricing, Search, amounts, mentions};
+use errand_market::{
+    Budget, Catalog, Filter, Language, Name, NameKind, Order, Place, Pricing, Search, amounts, mentions,
+};
 use errand_net::Result;
 use regex::Regex;
 use rust_decimal::Decimal;
@@ -71,6 +73,8 @@ pub(crate) struct Question {
     pub chosen: Option<Registered>,
     /// The last answer's picks.
     pub shown: Vec<Registered>,
+    /// What "cheaper" would mean, for a model that hears it where rules do not.
+    pub budget_to_beat: Option<Budget>,
     /// Only offers can answer it, so a reply in words alone is no answer.
     pub wants_offers: bool,
     pub is_too_long: bool,
@@ -135,6 +139,13 @@ impl Question {
 
     pub fn limits_for(&self, query: &str) -> &Filter {
         self.sequel.as_ref().filter(|(words, _)| fold(query).contains(words)).map_or(&self.limits, |(_, limits)| limits)
+    }
+
+    /// Whether `query` is the user's own name for a product, now or in the last search.
+    pub fn names(&self, query: &str) -> bool {
+        mentions(&self.text, query)
+            || self.readings.iter().any(|reading| reading.is_for(query))
+            || self.sequel.as_ref().is_some_and(|(words, _)| *words == fold(query))
     }
 
     /// With the limits of the `reply` to a model's question. One that was only assumed overrules nothing of the user's.
@@ -208,6 +219,7 @@ impl Question {
             ship_to: said.ship_to.clone().or_else(|| earlier.ship_to.clone()),
             chosen: chosen.cloned(),
             shown: earlier.shown.clone(),
+            budget_to_beat: cues.budget_to_beat(earlier, pricing),
             wants_offers: wants_offers && !WANTS_WORDS.is_match(&sheet.text),
             changes: said.standing.changes.iter().cloned().chain(retracted).chain(inferred).collect(),
             wants_preferences: said.standing.wants_list,

@@ -26,6 +26,7 @@ pub(super) fn definition() -> ToolDefinition {
         "also": { "type": "array", "items": { "type": "string" }, "maxItems": MOST_OTHER_NAMES, "description": "Other names, tried if the query finds nothing." },
         "max_price": { "type": "number", "minimum": 0 },
         "min_price": { "type": "number", "minimum": 0 },
+        "cheaper": { "type": "boolean", "description": "Only what costs less than the last answer's first pick." },
         "exclude": words_schema("Unwanted brands, sellers or words."),
         "brands": words_schema("Only if the user named the brands to choose from."),
         "sellers": words_schema("Only if the user named shops."),
@@ -44,6 +45,7 @@ pub(super) struct Args {
     also: Vec<String>,
     max_price: Option<Decimal>,
     min_price: Option<Decimal>,
+    cheaper: bool,
     exclude: Vec<String>,
     brands: Vec<String>,
     sellers: Vec<String>,
@@ -165,7 +167,9 @@ async fn in_users_words(turn: &ShopTurn, args: &Args) -> Result<Option<(Search, 
     }
     let is_in = |words: &str, query: &str| query.split_whitespace().all(|word| mentions(words, word));
     let is_small = turn.findings.lock().is_for_small_model;
-    for Reading { search: own, .. } in turn.question().readings.iter().filter(|it| it.is_exact()) {
+    // A category among words that rules could not read is still surer than a small model's translation of it.
+    let is_usable = |it: &&Reading| it.is_exact() || (is_small && !mentions(&args.query, &it.search.query));
+    for Reading { search: own, .. } in turn.question().readings.iter().filter(is_usable) {
         if own.query == args.query || args.exclude.iter().any(|word| mentions(&own.query, word)) {
             break;
         }
@@ -225,6 +229,11 @@ async fn search_as_read(
 /// always the user's, since models answer USD.
 fn checked_budget(question: &Question, args: &Args, query: &str, limits: &Filter) -> Budget {
     let (Filter { budget: asked, unit_cap, .. }, ceilings) = (limits, &question.ceilings);
+    let is_tighter =
+        |beat: &Budget| args.cheaper && ceilings.is_empty() && asked.max.is_none_or(|max| beat.max < Some(max));
+    if let Some(to_beat) = question.budget_to_beat.filter(is_tighter) {
+        return to_beat;
+    }
     let own = ceilings.iter().rfind(|(_, product)| mentions(product, query) || mentions(query, product));
     let named = || ceilings.iter().find(|(most, _)| Some(*most) == args.max_price);
     // Models fill in 0 for a limit that they do not mean to set.
