@@ -148,7 +148,10 @@ fn search_for(turn: &ShopTurn, args: &Args, query: &str) -> Search {
         in_stock: limits.in_stock || args.in_stock,
         exclude,
     };
-    let order = if question.order == Order::Relevance { args.sort } else { question.order };
+    // Words that rules passed over may have said that "cheapest" is by the unit.
+    let passes_over = question.readings.iter().any(|it| !it.is_exact() && it.is_for(query));
+    let is_models = question.order == Order::Relevance || (passes_over && args.sort == Order::UnitPrice);
+    let order = if is_models { args.sort } else { question.order };
     let may_be_ranked = order == Order::Relevance && !turn.brief().preferences.is_empty();
     let limit = if may_be_ranked { PRODUCTS_RANKED } else { PRODUCTS_SHOWN };
     Search { query: query.into(), filter, order, language: question.language, limit }
