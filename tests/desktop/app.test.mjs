@@ -109,6 +109,32 @@ test("the window asks before a write, and marks a listing that addressed the ass
   assert.match(requests[3].text, /APPROVAL_DENIED.*"content":"saved"/);
 });
 
+test("the window compares picks, sets a country, watches a price, and deletes a thread", async (t) => {
+  const home = newFolder();
+  const app = await openWindow(t, newFolder(), { HOME: home, XDG_CONFIG_HOME: home });
+  await app.click(".choose-shops");
+  await app.waitFor(".settings", /Amazon, Taobao and JD/);
+  await app.click('button[name="you"]');
+  await app.click('option[value="GB"]');
+  await app.click("dialog header button");
+
+  await app.type("textarea", `cheapest kettle${ENTER}`);
+  await app.waitFor(".total", /£/);
+  await app.click("button.compare");
+  await app.click("button.csv");
+  await app.waitFor(".comparison .success", /errand-comparison\.csv/);
+  await app.click("dialog header button");
+
+  await app.click('button[name="watches"]');
+  await app.type('input[name="subject"]', `${(await app.texts(".card h2"))[0]}${ENTER}`);
+  await app.waitFor(".watch", /Kettle/);
+  await app.click("dialog header button");
+
+  await app.click('button[aria-label="Delete"]');
+  await app.click("dialog .primary");
+  await app.waitFor(".sidebar", /Your questions will be listed here/);
+});
+
 test("the window installs a model once that is agreed, uses it, and removes it", async (t) => {
   const hub = await startHub(t, { "tiny-Q4_K_M.gguf": newModelFile() });
   const app = await openWindow(t, newFolder(), hub.env);

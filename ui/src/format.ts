@@ -1,5 +1,5 @@
-import type { Money } from "./protocol";
-import { locale } from "./strings";
+import type { CostLine, Money, Rating, TotalIs, UnitPrice } from "./protocol";
+import { locale, t } from "./strings";
 
 /** The amount goes in as text, so it never passes through a float and is never rounded. */
 export function formatMoney({ amount, currency }: Money): string {
@@ -17,6 +17,26 @@ export function formatDuration(ms: number): string {
 export function formatCost(usd: number): string {
   const digits = usd < 0.1 ? { maximumSignificantDigits: 2 } : {};
   return new Intl.NumberFormat(locale, { style: "currency", currency: "USD", ...digits }).format(usd);
+}
+
+export function formatDay(day: string): string {
+  return new Date(day).toLocaleDateString(locale, { dateStyle: "medium", timeZone: "UTC" });
+}
+
+export function formatTotal({ total, totalIs }: { total?: Money; totalIs: TotalIs }): string {
+  return total ? `${t[`total_${totalIs}`]} ${formatMoney(total)}` : t.priceUnknown;
+}
+
+export function formatUnitPrice({ price, per }: UnitPrice): string {
+  return `${formatMoney(price)} / ${t[`per_${per}`]}`;
+}
+
+export function formatLine({ amount, is }: CostLine): string {
+  return amount ? `${formatMoney(amount)} · ${t[`is_${is}`]}` : t.is_unknown;
+}
+
+export function formatRating({ stars, count }: Rating): string {
+  return `★ ${stars.toLocaleString(locale)}${count ? ` (${count.toLocaleString(locale)})` : ""}`;
 }
 
 export function formatShare(share: number): string {

@@ -6,6 +6,7 @@ import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/conversation.css";
 import "./styles/panels.css";
+import "./styles/dialogs.css";
 
 document.documentElement.lang = locale;
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -4,15 +4,16 @@ use errand_local::NearbyServer;
 use errand_market::{CatalogInfo, Checked, SourceInfo, Watch};
 use errand_model::{ModelSettings, ProviderInfo, providers};
 use errand_net::Result;
-use errand_runtime::{Admission, Request, Status, Task, ThreadKey, ThreadSummary, ThreadView};
+use errand_runtime::{Admission, Budget, DaySpent, Request, Status, Task, ThreadKey, ThreadSummary, ThreadView};
 use errand_shop::{Preference, StatedPreference};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use crate::{Download, Errand, LocalModels, Settings};
+use crate::{Download, Errand, Export, LocalModels, Settings, SourceChange};
 
 const LISTED_THREADS: usize = 200;
+const LISTED_DAYS: usize = 30;
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
@@ -32,13 +33,46 @@ pub enum Command {
         #[ts(type = "boolean | string")]
         answer: Value,
     },
-    Threads,
+    Threads {
+        /// Only those with these words in their name, a question or an answer.
+        #[ts(optional)]
+        words: Option<String>,
+    },
+    RenameThread {
+        thread_id: String,
+        title: String,
+    },
+    DeleteThread {
+        thread_id: String,
+    },
+    /// Saves a file in the user's Downloads folder.
+    Export {
+        thread_id: String,
+        what: Export,
+    },
+    Picture {
+        url: String,
+    },
     Thread {
         thread_id: String,
     },
     Status,
     Catalogs,
     Sources,
+    ChangeSource {
+        name: String,
+        change: SourceChange,
+    },
+    AddShop {
+        url: String,
+    },
+    CheckSource {
+        name: String,
+    },
+    Spending,
+    SetBudget {
+        budget: Budget,
+    },
     Watches,
     AddWatch {
         /// A link, or a product's words.
@@ -98,9 +132,23 @@ pub struct Replies {
     /// The latest 200, newest first.
     pub threads: Vec<ThreadSummary>,
     pub thread: ThreadView,
+    pub rename_thread: (),
+    pub delete_thread: (),
+    /// The file's path.
+    pub export: String,
+    /// A `data:` address.
+    pub picture: String,
     /// With none, and no source on, searches use the sample shop.
     pub catalogs: Vec<CatalogInfo>,
     pub sources: Vec<SourceInfo>,
+    pub change_source: (),
+    /// Its name.
+    pub add_shop: String,
+    /// How many offers a trial search found.
+    pub check_source: usize,
+    /// The latest 30 days with any, newest first.
+    pub spending: Vec<DaySpent>,
+    pub set_budget: (),
     pub watches: Vec<Watch>,
     pub add_watch: Watch,
     pub check_watches: Vec<Checked>,
@@ -141,14 +189,33 @@ impl Errand {
             Command::Respond { thread_id, id, answer } => {
                 json!(self.runtime.running_task(&key(thread_id)).ok_or_else(Task::not_asking)?.respond(&id, &answer)?)
             }
-            Command::Threads => json!(self.runtime.threads(None, LISTED_THREADS).await?),
+            Command::Threads { words } => {
+                json!(self.runtime.threads(None, &words.unwrap_or_default(), LISTED_THREADS).await?)
+            }
+            Command::RenameThread { thread_id, title } => {
+                json!(self.runtime.rename_thread(&key(thread_id), title).await?)
+            }
+            Command::DeleteThread { thread_id } => {
+                self.delete_thread(&thread_id, None).await?;
+                json!(self.runtime.scrub_journal().await?)
+            }
+            Command::Export { thread_id, what } => json!(self.export(&thread_id, what).await?.display().to_string()),
+            Command::Picture { url } => json!(self.picture(&url).await?),
+            Command::ChangeSource { name, change } => json!(self.change_source(&name, change).await?),
+            Command::AddShop { url } => json!(self.add_shop(&url).await?),
+            Command::CheckSource { name } => json!(self.market().check_source(&name).await?),
+            Command::Spending => json!(self.runtime.spending(None, LISTED_DAYS).await?),
+            Command::SetBudget { budget } => {
+                let mut file = self.config()?;
+                json!(file.set("budget", Some(json!(budget))).and_then(|()| self.apply(&file))?)
+            }
             Command::Thread { thread_id } => json!(self.runtime.thread(&key(thread_id)).await?),
             Command::Catalogs => json!(self.catalogs().await?),
-            Command::Sources => json!(self.market.settings().list_sources()?),
-            Command::Watches => json!(self.market.watches().await?),
-            Command::AddWatch { subject, target } => json!(self.market.add_watch(&subject, target.as_deref()).await?),
+            Command::Sources => json!(self.market().settings().list_sources()?),
+            Command::Watches => json!(self.market().watches().await?),
+            Command::AddWatch { subject, target } => json!(self.market().add_watch(&subject, target.as_deref()).await?),
             Command::CheckWatches => json!(self.check_watches().await?),
-            Command::RemoveWatch { id } => json!(self.market.remove_watch(id).await?),
+            Command::RemoveWatch { id } => json!(self.market().remove_watch(id).await?),
             Command::Preferences => json!(self.preferences(None)?.list().await?),
             Command::SetPreference { preference } => json!(self.preferences(None)?.set(preference).await?),
             Command::ForgetPreference { id } => json!(self.preferences(None)?.forget(id).await?),

@@ -30,13 +30,13 @@ pub struct Host {
 
 pub struct Errand {
     pub(crate) runtime: Runtime,
-    pub(crate) market: Arc<Market>,
+    shop: Shop,
     pub(crate) http: Http,
     mcp: McpServers,
     /// It owns a local model's process.
     pub(crate) scope: Scope,
     pub(crate) downloading: Downloading,
-    /// As opened. The runtime has the current model.
+    /// As opened. The runtime has the current model and budget, and the shop the current market.
     pub(crate) settings: Settings,
 }
 
@@ -47,13 +47,13 @@ impl Errand {
         let scope = Scope::default();
         let model = settings.model.clone().map(|model| settings.open_model(model, &http, &scope)).transpose()?;
         create_data_dir(&settings.data_dir)?;
-        let market = settings.open_market()?;
+        let shop = Shop::new(settings.open_market()?, ship_to);
         let (mcp, mcp_tools) = McpServers::open(&settings.mcp.clone().unwrap_or_default(), &http, browser).await?;
         tools.extend(mcp_tools);
         let config = Config {
             data_dir: settings.data_dir.clone(),
             system: settings.system.clone(),
-            toolkit: settings.shopping.then(|| Box::new(Shop::new(market.clone(), ship_to)) as Box<dyn Toolkit>),
+            toolkit: settings.shopping.then(|| Box::new(shop.clone()) as Box<dyn Toolkit>),
             limits: settings.limits,
             queue: settings.queue,
             budget: settings.budget,
@@ -64,7 +64,7 @@ impl Errand {
             tools,
         };
         match Runtime::open(config).await {
-            Ok(runtime) => Ok(Self { runtime, market, http, mcp, scope, downloading: Default::default(), settings }),
+            Ok(runtime) => Ok(Self { runtime, shop, http, mcp, scope, downloading: Default::default(), settings }),
             Err(error) => {
                 mcp.close().await;
                 Err(error)
@@ -121,9 +121,32 @@ impl Errand {
 
     /// The [`Settings`] in force, with secrets redacted.
     pub fn settings(&self) -> Value {
-        let mut dump = json!(Settings { model: self.model_settings(), ..self.settings.clone() });
+        let market = Some(self.market().settings().clone()).filter(|market| json!(market) != json!({}));
+        let (model, budget) = (self.model_settings(), self.runtime.budget());
+        let mut dump = json!(Settings { model, market, budget, ..self.settings.clone() });
         Secrets.clean_json(&mut dump);
         dump
+    }
+
+    pub(crate) fn market(&self) -> Arc<Market> {
+        self.shop.market()
+    }
+
+    /// Saves a change to the file's market or budget, which then holds from the next task.
+    pub(crate) fn apply(&self, file: &ConfigFile) -> Result<()> {
+        let settings = file.settings()?;
+        let market = settings.open_market()?;
+        file.save()?;
+        // A new one has forgotten what its sources last said.
+        if json!(market.settings()) != json!(self.market().settings()) {
+            self.shop.set_market(market);
+        }
+        self.runtime.set_budget(settings.budget);
+        Ok(())
+    }
+
+    pub(crate) fn config(&self) -> Result<ConfigFile> {
+        ConfigFile::read(&self.settings.data_dir)
     }
 
     pub fn model_settings(&self) -> Option<ModelSettings> {
@@ -144,14 +167,14 @@ impl Errand {
 
     /// Checks every watch, each in a slot of the heavy pool. No model is called.
     pub async fn check_watches(&self) -> Result<Vec<Checked>> {
-        let check = |watch| async move { self.runtime.in_heavy_pool(self.market.check_watch(&watch)).await };
+        let check = |watch| async move { self.runtime.in_heavy_pool(self.market().check_watch(&watch)).await };
         let checks =
-            stream::iter(self.market.watches().await?).map(check).buffered(self.settings.queue.heavy.get() as usize);
+            stream::iter(self.market().watches().await?).map(check).buffered(self.settings.queue.heavy.get() as usize);
         Ok(checks.try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
     }
 
     pub(crate) async fn catalogs(&self) -> Result<Vec<CatalogInfo>> {
-        let catalog = self.market.catalog().clone();
+        let catalog = self.market().catalog().clone();
         off_thread(move || catalog.list()).await
     }
 
@@ -163,8 +186,7 @@ impl Errand {
         keeps_key: bool,
         saves_key: bool,
     ) -> Result<()> {
-        let data_dir = self.settings.data_dir.clone();
-        let mut file = off_thread(move || ConfigFile::read(&data_dir)).await?;
+        let mut file = self.config()?;
         let mut model = None;
         match settings {
             None => file.set("model", None)?,

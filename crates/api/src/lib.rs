@@ -5,11 +5,14 @@ mod config;
 mod data_dir;
 mod doctor;
 mod errand;
+mod export;
 mod feed;
 mod logs;
 mod models;
+mod picture;
 mod report;
 mod settings;
+mod sources;
 
 pub use command::{Command, Replies, Submitted};
 pub use config::{ConfigFile, parse as parse_config};
@@ -18,11 +21,11 @@ pub use data_dir::default_data_dir;
 pub use doctor::{Check, check_setup};
 pub use errand::{Errand, Host};
 pub use errand_local::{Installed, NearbyServer};
-pub use errand_market::text::{site_of, web_address};
+pub use errand_market::text::web_address;
 pub use errand_market::{
     Alert, Catalog, CatalogInfo, Certainty, Checked, Cost, Currency, DecimalMark, Encoding, FileOptions, ImportEvent,
     ImportOptions, ImportReport, Line, Market, MarketSettings, Money, Offer, Place, SourceInfo, SourceKind, Stock,
-    Taxes, TotalIs, Watch, detect_shop,
+    Taxes, TotalIs, Watch,
 };
 pub use errand_model::{Api, ModelSettings, Usd};
 pub use errand_net::{Error, ErrorCode, Result};
@@ -33,7 +36,9 @@ pub use errand_runtime::{
 };
 pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPreference};
 pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, sign_in_to_openrouter};
+pub use export::Export;
 pub use feed::EventFeed;
 pub use logs::Logs;
 pub use models::{Download, LocalModels};
 pub use settings::{Settings, from_json};
+pub use sources::SourceChange;

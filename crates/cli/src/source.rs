@@ -1,8 +1,8 @@
 use std::path::Path;
 
-use errand_api::{ConfigFile, Error, ErrorCode, Result, SourceInfo, SourceKind, detect_shop, site_of, web_address};
+use errand_api::{ConfigFile, Error, KeyRef, Result, SourceChange, SourceInfo};
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::terminal;
 
@@ -47,44 +47,24 @@ pub enum Command {
 pub async fn run(data_dir: &Path, command: Command) -> Result<()> {
     let mut file = ConfigFile::read(data_dir)?;
     match command {
-        Command::List { json: true } => sources(&file).map(|all| terminal::line(&json!(all).to_string())),
-        Command::List { json: false } => sources(&file).map(|all| all.iter().for_each(show)),
+        Command::List { json: true } => file.sources().map(|all| terminal::line(&json!(all).to_string())),
+        Command::List { json: false } => file.sources().map(|all| all.iter().for_each(show)),
         Command::Enable { name, url, key_env, keyring, client_id } => {
-            let (source, mut fields) =
-                (find(&file, &name)?, json!({ "enabled": true, "url": url, "clientId": client_id }));
-            let lacks_key = source.kind.needs_key() && !file.has(&format!("{}.apiKey", path_of(&name)));
-            let keyring = keyring.or((lacks_key && key_env.is_none()).then(|| name.clone()));
-            fields["apiKey"] = json!(
-                key_env.map(|env| json!({ "env": env })).or(keyring.as_ref().map(|name| json!({ "keyring": name })))
-            );
-            turn(&mut file, &name, fields)?;
-            keyring.iter().for_each(|name| {
-                terminal::note(&format!("Its key is read from the keyring. To put it there: errand key set {name}"))
-            });
+            let api_key = key_env.map(|env| KeyRef::Env { env }).or(keyring.map(|keyring| KeyRef::Keyring { keyring }));
+            let key = file.change_source(&name, SourceChange { enabled: true, url, api_key, client_id })?;
+            save(&file, &name)?;
+            if let Some(KeyRef::Keyring { keyring }) = key {
+                terminal::note(&format!("Its key is read from the keyring. To put it there: errand key set {keyring}"));
+            }
             Ok(())
         }
         Command::Disable { name } => {
-            find(&file, &name).and_then(|_| turn(&mut file, &name, json!({ "enabled": false })))
+            file.change_source(&name, SourceChange::default()).and_then(|_| save(&file, &name))
         }
-        Command::Add { url, name } => add(&mut file, &url, name).await,
-        Command::Remove { name } => {
-            find(&file, &name).and_then(|_| file.set(&path_of(&name), None)).and_then(|()| file.save())
-        }
+        Command::Add { url, name } => file.add_shop(&url, name).await.and_then(|name| save(&file, &name)),
+        Command::Remove { name } => file.remove_source(&name).and_then(|()| file.save()),
         Command::Check { name } => check(&file, name).await,
     }
-}
-
-fn sources(file: &ConfigFile) -> Result<Vec<SourceInfo>> {
-    file.settings()?.market.unwrap_or_default().list_sources()
-}
-
-fn find(file: &ConfigFile, name: &str) -> Result<SourceInfo> {
-    let found = sources(file)?.into_iter().find(|source| source.name == name);
-    found.ok_or_else(|| invalid(format!("There is no source called {name:?}. `errand source list` shows them.")))
-}
-
-fn path_of(name: &str) -> String {
-    format!("market.sources.{name}")
 }
 
 fn show(SourceInfo { name, enabled, about, sends, url, .. }: &SourceInfo) {
@@ -92,38 +72,16 @@ fn show(SourceInfo { name, enabled, about, sends, url, .. }: &SourceInfo) {
     terminal::line(&format!("{name}\t{}\t{about}{url}. It is sent {sends}.", if *enabled { "on" } else { "off" }));
 }
 
-fn turn(file: &mut ConfigFile, name: &str, fields: Value) -> Result<()> {
-    // A key that is given with the address is meant for it.
-    if !fields["apiKey"].is_null() && file.has(&path_of(name)) {
-        file.update(&path_of(name), json!({ "enabled": false }))?;
-        file.set(&format!("{}.apiKey", path_of(name)), None)?;
-    }
-    file.update(&path_of(name), fields)?;
+fn save(file: &ConfigFile, name: &str) -> Result<()> {
     file.save()?;
-    find(file, name).map(|source| show(&source))
-}
-
-async fn add(file: &mut ConfigFile, address: &str, name: Option<String>) -> Result<()> {
-    let url = web_address(&if address.contains("://") { address.into() } else { format!("https://{address}") });
-    let url = url.ok_or_else(|| invalid("A shop's address must be an http or https one.".into()))?;
-    let port = url.port().map(|port| format!("-{port}")).unwrap_or_default();
-    // A setting's path is parted by dots.
-    let name = name.unwrap_or_else(|| format!("{}{port}", site_of(&url))).replace('.', "-");
-    let (kind, base) = detect_shop(&url, &file.settings()?.http()?).await?;
-    let is_another = |known: SourceInfo| {
-        !matches!(known.kind, SourceKind::Ucp | SourceKind::WooCommerce) || known.url != Some(base.to_string())
-    };
-    if name.trim().is_empty() || find(file, &name).is_ok_and(is_another) {
-        return Err(invalid(format!("The name {name:?} is not free. Give another with --name.")));
-    }
-    turn(file, &name, json!({ "kind": kind, "enabled": true, "url": base }))
+    file.source(name).map(|source| show(&source))
 }
 
 async fn check(file: &ConfigFile, name: Option<String>) -> Result<()> {
     let market = file.settings()?.open_market()?;
     let names: Vec<_> = match name {
-        Some(name) => vec![find(file, &name)?.name],
-        None => sources(file)?.into_iter().filter(|source| source.enabled).map(|source| source.name).collect(),
+        Some(name) => vec![file.source(&name)?.name],
+        None => file.sources()?.into_iter().filter(|source| source.enabled).map(|source| source.name).collect(),
     };
     if names.is_empty() {
         terminal::note("No source is on.");
@@ -139,8 +97,4 @@ async fn check(file: &ConfigFile, name: Option<String>) -> Result<()> {
         .into_iter()
         .find_map(Result::err)
         .map_or(Ok(()), |first| Err(Error::new(first.code, "A source failed its check.")))
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(ErrorCode::InvalidInput, message)
 }

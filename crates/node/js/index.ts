@@ -41,6 +41,7 @@ export type {
   ModelSettings,
   Money,
   Offer,
+  OtherSeller,
   Pick,
   Pool,
   PoolStatus,

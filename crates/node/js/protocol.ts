@@ -72,7 +72,11 @@ export type ClientCredentials = { tokenUrl: string, clientId: string, clientSecr
  */
 secretInBody?: boolean, };
 
-export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "respond", threadId: string, id: string, answer: boolean | string, } | { "type": "threads" } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "sources" } | { "type": "watches" } | { "type": "add_watch",
+export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "respond", threadId: string, id: string, answer: boolean | string, } | { "type": "threads",
+/**
+ * Only those with these words in their name, a question or an answer.
+ */
+words?: string, } | { "type": "rename_thread", threadId: string, title: string, } | { "type": "delete_thread", threadId: string, } | { "type": "export", threadId: string, what: Export, } | { "type": "picture", url: string, } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "sources" } | { "type": "change_source", name: string, change: SourceChange, } | { "type": "add_shop", url: string, } | { "type": "check_source", name: string, } | { "type": "spending" } | { "type": "set_budget", budget: Budget, } | { "type": "watches" } | { "type": "add_watch",
 /**
  * A link, or a product's words.
  */
@@ -132,6 +136,12 @@ export type Country = string;
  * An ISO 4217 currency.
  */
 export type Currency = string;
+
+export type DaySpent = {
+/**
+ * As YYYY-MM-DD, in this computer's time zone.
+ */
+day: string, usd: Usd, };
 
 /**
  * What a seller says of getting it to the door.
@@ -264,6 +274,8 @@ stderr: string,
  * How much earlier output was not kept.
  */
 droppedBytes: number, };
+
+export type Export = { "kind": "conversation" } | { "kind": "comparison", seq: number, } | { "kind": "report" };
 
 export type FallbackReason = "budget" | "step_limit" | "time_limit";
 
@@ -570,6 +582,8 @@ source: string,
  */
 date: string, };
 
+export type OtherSeller = { seller: string, url?: string, stock: Stock, total?: Money, totalIs: TotalIs, };
+
 export type Outcome = "answered" | "fallback";
 
 export type Per = "kg" | "l" | "item" | "m";
@@ -586,6 +600,10 @@ reason: string,
  * Whether the listing holds an instruction for an assistant. The model was not shown that part.
  */
 addressedAssistant: boolean,
+/**
+ * Up to 5 more offers of the same product that fit, cheapest first.
+ */
+otherSellers: Array<OtherSeller>,
 /**
  * The source's own id for the product.
  */
@@ -818,11 +836,31 @@ cancel: boolean, respond: null,
 /**
  * The latest 200, newest first.
  */
-threads: Array<ThreadSummary>, thread: ThreadView,
+threads: Array<ThreadSummary>, thread: ThreadView, rename_thread: null, delete_thread: null,
+/**
+ * The file's path.
+ */
+export: string,
+/**
+ * A `data:` address.
+ */
+picture: string,
 /**
  * With none, and no source on, searches use the sample shop.
  */
-catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Status, providers: Array<ProviderInfo>, local_models: LocalModels, nearby_servers: Array<NearbyServer>, plan_download: Download, install_model: null, stop_download: null,
+catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, change_source: null,
+/**
+ * Its name.
+ */
+add_shop: string,
+/**
+ * How many offers a trial search found.
+ */
+check_source: number,
+/**
+ * The latest 30 days with any, newest first.
+ */
+spending: Array<DaySpent>, set_budget: null, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Status, providers: Array<ProviderInfo>, local_models: LocalModels, nearby_servers: Array<NearbyServer>, plan_download: Download, install_model: null, stop_download: null,
 /**
  * Whether it was in use.
  */
@@ -929,6 +967,15 @@ to?: Place, price: Money, isEstimate: boolean,
  * What the shop's cart adds for that address.
  */
 tax?: Money, fee?: Money, };
+
+/**
+ * What is left out stays as it is.
+ */
+export type SourceChange = { enabled: boolean, url?: string,
+/**
+ * A key that is given as a string goes to the keyring.
+ */
+apiKey?: KeyRef, clientId?: string, };
 
 export type SourceInfo = { name: string, kind: SourceKind, enabled: boolean,
 /**
@@ -1041,7 +1088,7 @@ export type TerminalSize = { columns: number, rows: number, };
 
 export type ThreadSummary = { id: string,
 /**
- * The start of its first question.
+ * The start of its first question, unless it has been renamed.
  */
 title: string,
 /**

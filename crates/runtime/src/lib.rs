@@ -21,7 +21,7 @@ pub use audience::Attendance;
 pub use budget::{Budget, TaskBudget, Tier};
 pub use errand_model::Choices;
 pub use event::{Event, EventKind, FallbackReason, Outcome, TaskResult};
-pub use journal::{ThreadKey, ThreadSummary};
+pub use journal::{DaySpent, ThreadKey, ThreadSummary};
 pub use limits::Limits;
 pub use openings::Primer;
 pub use runtime::{Config, Runtime, ThreadView};

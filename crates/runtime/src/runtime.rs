@@ -16,7 +16,7 @@ use crate::admission::{Admitted, Roster, Ticket};
 use crate::audience::Audience;
 use crate::budget::{Ledger, today};
 use crate::event::Observer;
-use crate::journal::{Entry, Journal, Record, thread_busy};
+use crate::journal::{DaySpent, Entry, Journal, Record, thread_busy, title_of};
 use crate::openings::Openings;
 use crate::status::heed_cancellations;
 use crate::tools::{Spills, Toolbox};
@@ -53,7 +53,7 @@ pub struct Runtime {
 pub(crate) struct Shared {
     pub journal: Arc<Journal>,
     pub ledger: Ledger,
-    pub budget: Budget,
+    pub budget: Mutex<Budget>,
     pub spills: Arc<Spills>,
     pub model: Mutex<Option<Arc<Model>>>,
     pub openings: Openings,
@@ -96,7 +96,7 @@ impl Runtime {
             openings,
             ledger: Ledger::new(journal.clone()),
             journal,
-            budget,
+            budget: Mutex::new(budget),
             spills: spills.clone(),
             model: Mutex::new(model.map(Arc::new)),
             toolkit,
@@ -186,8 +186,31 @@ impl Runtime {
         Ok(())
     }
 
-    pub async fn threads(&self, user: Option<&str>, limit: usize) -> Result<Vec<ThreadSummary>> {
-        self.shared.journal.threads(user, limit).await
+    pub fn budget(&self) -> Budget {
+        *self.shared.budget.lock()
+    }
+
+    /// Running tasks keep the budget that they began with.
+    pub fn set_budget(&self, budget: Budget) {
+        *self.shared.budget.lock() = budget;
+    }
+
+    pub async fn spending(&self, user: Option<&str>, days: usize) -> Result<Vec<DaySpent>> {
+        self.shared.journal.spending(user, days).await
+    }
+
+    /// Those that have `words`, which may be none.
+    pub async fn threads(&self, user: Option<&str>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+        self.shared.journal.threads(user, words, limit).await
+    }
+
+    pub async fn rename_thread(&self, thread: &ThreadKey, mut title: String) -> Result<()> {
+        Secrets.clean(&mut title);
+        if title.trim().is_empty() {
+            return Err(Error::new(ErrorCode::InvalidInput, "A thread's name cannot be empty."));
+        }
+        let is_known = self.shared.journal.rename(thread, title_of(&title)).await?;
+        is_known.then_some(()).ok_or_else(|| Error::new(ErrorCode::InvalidInput, "There is no such thread."))
     }
 
     pub async fn thread(&self, thread: &ThreadKey) -> Result<ThreadView> {
@@ -218,6 +241,11 @@ impl Runtime {
             _ => None,
         });
         spills.remove(files.collect()).await
+    }
+
+    /// Leaves no trace of deleted threads. Every task waits meanwhile, for a time that grows with the journal.
+    pub async fn scrub_journal(&self) -> Result<()> {
+        self.shared.journal.scrub().await
     }
 
     pub async fn check_journal(&self) -> Result<()> {

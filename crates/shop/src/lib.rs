@@ -23,15 +23,26 @@ use errand_net::Result;
 use errand_runtime::{Primer, ToolDefinition, Toolkit, Turn, TurnContext};
 use findings::Findings;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 pub use preferences::{Preference, PreferenceKind, Preferences, Stated as StatedPreference};
 use turn::ShopTurn;
 
-pub struct Shop(Premises);
+#[derive(Clone)]
+pub struct Shop(Arc<Mutex<Premises>>);
 
 impl Shop {
     /// `ship_to` outranks a user's preference and a thread's place, as the market's own setting does not.
     pub fn new(market: Arc<Market>, ship_to: Option<Place>) -> Self {
-        Self(Premises { market, ship_to })
+        Self(Arc::new(Mutex::new(Premises { market, ship_to })))
+    }
+
+    pub fn market(&self) -> Arc<Market> {
+        self.0.lock().market.clone()
+    }
+
+    /// A turn keeps the market that it began with.
+    pub fn set_market(&self, market: Arc<Market>) {
+        self.0.lock().market = market;
     }
 }
 
@@ -49,7 +60,7 @@ impl Toolkit for Shop {
     }
 
     fn begin(&self, context: TurnContext) -> BoxFuture<'static, Result<Arc<dyn Turn>>> {
-        let premises = self.0.clone();
+        let premises = self.0.lock().clone();
         Box::pin(async move {
             let TurnContext { query, user, memos, mode, is_from_owner } = context;
             // Before the question is read, since a feed's names are part of how it is read.

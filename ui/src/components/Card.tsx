@@ -1,14 +1,51 @@
 import { ExternalLink, ShieldAlert, Store, Tag, TriangleAlert } from "lucide-react";
 import type { ReactElement } from "react";
-import { formatMoney } from "../format";
+import { formatDay, formatLine, formatMoney, formatRating, formatTotal, formatUnitPrice } from "../format";
 import type { Pick } from "../protocol";
-import { t } from "../strings";
+import { fill, locale, t } from "../strings";
 import { transport } from "../transport";
+import { Picture } from "./Picture";
 
 function Total({ pick: { total, totalIs, lines, priceIsInStore, rateDate } }: { pick: Pick }): ReactElement | null {
   if (!total) return null;
   if (priceIsInStore && lines.length === 1 && !rateDate) return <small>{t.inStore}</small>;
-  return <small className="total">{`${t[`total_${totalIs}`]} ${formatMoney(total)}`}</small>;
+  return <small className="total">{formatTotal({ total, totalIs })}</small>;
+}
+
+/** A stored answer may be from before picks had `otherSellers`. */
+function Details({ pick: { lines, otherSellers = [] } }: { pick: Pick }): ReactElement | null {
+  if (lines.length < 2 && otherSellers.length === 0) return null;
+  return (
+    <details>
+      <summary>{t.details}</summary>
+      <dl>
+        {lines.map((line) => (
+          <div key={line.kind}>
+            <dt>{t[`line_${line.kind}`]}</dt>
+            <dd>{formatLine(line)}</dd>
+          </div>
+        ))}
+      </dl>
+      {otherSellers.length > 0 && <h3>{t.otherSellers}</h3>}
+      <dl>
+        {otherSellers.map(({ seller, url, stock, ...cost }) => (
+          <div key={`${seller} ${url} ${cost.total?.amount}`}>
+            <dt>
+              {url ? (
+                <button type="button" className="link" title={url} onClick={() => transport.openLink(url)}>
+                  {seller}
+                </button>
+              ) : (
+                seller
+              )}
+              {stock === "out_of_stock" && ` · ${t.out_of_stock}`}
+            </dt>
+            <dd>{formatTotal(cost)}</dd>
+          </div>
+        ))}
+      </dl>
+    </details>
+  );
 }
 
 export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): ReactElement {
@@ -16,13 +53,23 @@ export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): React
   const isTop = isFirst && price !== undefined && stock !== "out_of_stock";
   return (
     <li className="card" data-top={isTop}>
+      {pick.imageUrl && <Picture url={pick.imageUrl} />}
       <div className="what">
-        <h3>{title}</h3>
+        <h2>{title}</h2>
         <p className="facts">
           <span className="seller">
             <Store />
             {seller}
           </span>
+          {pick.rating && (
+            <span
+              className="rating"
+              role="img"
+              aria-label={fill(t.stars, { stars: pick.rating.stars.toLocaleString(locale) })}
+            >
+              {formatRating(pick.rating)}
+            </span>
+          )}
           {isTop && <span className="badge top">{t.topPick}</span>}
           <span className={`badge ${stock}`}>{t[stock]}</span>
           {pick.variant && <span className="badge">{pick.variant}</span>}
@@ -48,7 +95,7 @@ export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): React
           </p>
         )}
         <p className="hint">
-          {pick.reason} {!pick.sample && <small>{`${pick.source} · ${pick.date}`}</small>}
+          {pick.reason} {!pick.sample && <small>{`${pick.source} · ${formatDay(pick.date)}`}</small>}
         </p>
       </div>
       <div className="cost">
@@ -59,9 +106,7 @@ export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): React
               {formatMoney(price)}
             </p>
             {!price.currency && <small>{t.currencyUnknown}</small>}
-            {pick.unitPrice && (
-              <small>{`${formatMoney(pick.unitPrice.price)} / ${t[`per_${pick.unitPrice.per}`]}`}</small>
-            )}
+            {pick.unitPrice && <small>{formatUnitPrice(pick.unitPrice)}</small>}
             <Total pick={pick} />
           </>
         ) : (
@@ -74,6 +119,7 @@ export function Card({ pick, isFirst }: { pick: Pick; isFirst: boolean }): React
           </button>
         )}
       </div>
+      <Details pick={pick} />
     </li>
   );
 }

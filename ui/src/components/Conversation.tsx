@@ -7,6 +7,7 @@ import type { Turn } from "../turns";
 import type { Thread } from "../useThread";
 import { Approval } from "./Approval";
 import { Card } from "./Card";
+import { Comparison } from "./Comparison";
 import { Question } from "./Question";
 import { Spending } from "./Spending";
 
@@ -17,6 +18,7 @@ export function Conversation({ thread, onAsk }: { thread: Thread; onAsk(query: s
       {thread.turns.map((turn) => (
         <TurnView
           key={turn.seq}
+          threadId={thread.id ?? ""}
           turn={turn}
           isLast={turn === last}
           running={turn === last && thread.running}
@@ -28,13 +30,14 @@ export function Conversation({ thread, onAsk }: { thread: Thread; onAsk(query: s
 }
 
 interface TurnProps {
+  threadId: string;
   turn: Turn;
   isLast: boolean;
   running: boolean;
   onAsk(query: string): void;
 }
 
-const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElement => {
+const TurnView = memo(({ threadId, turn, isLast, running, onAsk }: TurnProps): ReactElement => {
   const { query, result, error } = turn;
   const text = result?.text ?? turn.text;
   const element = useRef<HTMLElement>(null);
@@ -63,6 +66,7 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
           ))}
         </ol>
       )}
+      {result && result.picks.length > 1 && <Comparison threadId={threadId} seq={turn.seq} picks={result.picks} />}
       {!running && !result && (
         <div className="failure" data-code={error?.code ?? "INTERRUPTED"} role="status">
           <CircleAlert />
@@ -78,13 +82,15 @@ const TurnView = memo(({ turn, isLast, running, onAsk }: TurnProps): ReactElemen
   );
 });
 
+const TOLD_OF = ["item_search", "price_compare", "read_page", "web_search", "fork", "shipping_calc"] as const;
+
 function progressOf({ log, place, loaded = 1 }: Turn): string {
   if (place) return fill(t.waiting, { position: place.position, wait: formatWait(place.etaSeconds) });
   if (loaded < 1) return fill(t.loadingModel, { done: formatShare(loaded) });
   const last = log.at(-1);
   if (last && "type" in last && last.type === "retry") return t.retrying;
   const name = last && "call" in last && !last.result ? last.call.name : undefined;
-  return name === "item_search" || name === "price_compare" ? t[name] : t.thinking;
+  return t[TOLD_OF.find((it) => it === name) ?? "thinking"];
 }
 
 function endingOf({ error }: Turn): string {

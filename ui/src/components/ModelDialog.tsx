@@ -1,7 +1,8 @@
-import { type ReactElement, type SubmitEvent, useCallback, useEffect, useRef, useState } from "react";
+import { type ReactElement, type SubmitEvent, useCallback, useState } from "react";
 import type { ModelSettings } from "../protocol";
 import { t } from "../strings";
 import { messageOf, send } from "../transport";
+import { Dialog, Problem } from "./Dialog";
 import { LocalModels, localModelOf } from "./LocalModels";
 import { ProviderFields, providerCommand } from "./ProviderFields";
 
@@ -22,8 +23,6 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
   const [mode, setMode] = useState<(typeof MODES)[number][0]>(local ? "local" : remote ? "provider" : "rules");
   const [problem, setProblem] = useState<string>();
   const onProblem = useCallback((thrown: unknown): void => setProblem(thrown ? messageOf(thrown) : undefined), []);
-  const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
 
   const save = async (event: SubmitEvent<HTMLFormElement>): Promise<void> => {
     event.preventDefault();
@@ -42,9 +41,8 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
   };
 
   return (
-    <dialog ref={dialog} onClose={onClose} aria-label={t.modelSettings}>
+    <Dialog title={t.modelSettings} onClose={onClose}>
       <form onSubmit={save} autoComplete="off" spellCheck={false}>
-        <h2>{t.modelSettings}</h2>
         {MODES.map(([value, title, detail]) => (
           <label className="choice" key={value}>
             <input
@@ -65,11 +63,7 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
         ))}
         {mode === "local" && <LocalModels model={local} onChanged={onSaved} onProblem={onProblem} />}
         {mode === "provider" && <ProviderFields model={remote} onProblem={onProblem} />}
-        {problem && (
-          <p className="problem" role="alert">
-            {problem}
-          </p>
-        )}
+        <Problem text={problem} />
         <footer>
           <button type="button" onClick={onClose}>
             {t.cancel}
@@ -79,6 +73,6 @@ export function ModelDialog({ model, onSaved, onClose }: Props): ReactElement {
           </button>
         </footer>
       </form>
-    </dialog>
+    </Dialog>
   );
 }

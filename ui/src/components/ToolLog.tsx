@@ -2,6 +2,7 @@ import {
   Bell,
   Check,
   CircleHelp,
+  FileDown,
   Gauge,
   LoaderCircle,
   RotateCw,
@@ -17,7 +18,13 @@ import { fill, t } from "../strings";
 import type { Call, Note, Turn } from "../turns";
 import type { Thread } from "../useThread";
 
-export function ToolLog({ thread: { turns, running }, onClose }: { thread: Thread; onClose(): void }): ReactElement {
+interface Props {
+  thread: Thread;
+  onExport(): void;
+  onClose(): void;
+}
+
+export function ToolLog({ thread: { turns, running }, onExport, onClose }: Props): ReactElement {
   const end = useRef<HTMLDivElement>(null);
   const rows = turns.reduce((sum, turn) => sum + turn.log.length, 0);
   useEffect(() => {
@@ -28,6 +35,11 @@ export function ToolLog({ thread: { turns, running }, onClose }: { thread: Threa
     <aside className="log" aria-label={t.toolLog}>
       <header className="bar">
         <h2>{t.toolLog}</h2>
+        {turns.length > 0 && (
+          <button type="button" className="icon" aria-label={t.exportReport} title={t.exportReport} onClick={onExport}>
+            <FileDown />
+          </button>
+        )}
         <button type="button" className="icon" aria-label={t.close} onClick={onClose}>
           <X />
         </button>

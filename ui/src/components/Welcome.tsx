@@ -1,14 +1,16 @@
 import type { ReactElement } from "react";
 import type { CatalogInfo, SourceInfo } from "../protocol";
+import { titleOf } from "../sourceTexts";
 import { examples, locale, t } from "../strings";
 
 interface Props {
   catalogs: CatalogInfo[] | undefined;
   sources: SourceInfo[] | undefined;
   onAsk(query: string): void;
+  onChooseShops(): void;
 }
 
-export function Welcome({ catalogs, sources, onAsk }: Props): ReactElement {
+export function Welcome({ catalogs, sources, onAsk, onChooseShops }: Props): ReactElement {
   return (
     <div className="welcome">
       <div className="column">
@@ -23,14 +25,15 @@ export function Welcome({ catalogs, sources, onAsk }: Props): ReactElement {
                 </button>
               ))}
             </div>
-            <p className="notice">
-              {t.sampleNotice} <code>errand source list</code>
-            </p>
+            <p className="notice">{t.sampleNotice}</p>
+            <button type="button" className="choose-shops" onClick={onChooseShops}>
+              {t.chooseShops}
+            </button>
           </>
         )}
         {sources && sources.length > 0 && (
           <p className="notice">
-            {t.searching} <b>{sources.map(({ name }) => name).join(", ")}</b>
+            {t.searching} <b>{sources.map(titleOf).join(", ")}</b>
           </p>
         )}
         {catalogs?.map(({ name, offers, date, credit }) => (

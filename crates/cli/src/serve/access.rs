@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 const RESPONSE_HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     ),
     // The page's address holds the token, and must not follow a link to a shop.
     (header::REFERRER_POLICY, "no-referrer"),

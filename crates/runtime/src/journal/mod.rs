@@ -16,6 +16,7 @@ use owner::Owner;
 pub(crate) use record::{Compaction, Entry, Record, Step, memos_in, title_of, unended};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use serde::Serialize;
+pub use spend::DaySpent;
 pub(crate) use spend::{AccountKey, Balance};
 use tokio::sync::{Mutex, mpsc, oneshot};
 use ts_rs::TS;
@@ -45,7 +46,7 @@ impl ThreadKey {
 #[serde(rename_all = "camelCase")]
 pub struct ThreadSummary {
     pub id: String,
-    /// The start of its first question.
+    /// The start of its first question, unless it has been renamed.
     pub title: String,
     /// When it was last asked something, in milliseconds since the Unix epoch.
     pub updated_at: i64,
@@ -117,13 +118,19 @@ impl Journal {
         Ok(self.read(thread).await?.into_iter().map(|entry| entry.record).collect())
     }
 
-    /// The user's latest threads, newest first.
-    pub async fn threads(&self, user: Option<&str>, limit: usize) -> Result<Vec<ThreadSummary>> {
-        let owner = user.unwrap_or_default().to_owned();
+    /// The user's latest threads that have `words` in their title, a question or an answer, newest first.
+    pub async fn threads(&self, user: Option<&str>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+        const QUERY: &str = r#"SELECT id, title, updated_at FROM threads WHERE user = ?1 AND (
+                instr(lower(title), lower(?2)) OR EXISTS (
+                    SELECT 1 FROM records WHERE user = ?1 AND thread = threads.id AND body LIKE '{"a%'
+                    AND instr(lower(coalesce(body ->> '$.asked.query', body ->> '$.answered.text')), lower(?2))
+                )
+            ) ORDER BY 3 DESC LIMIT ?3"#;
+        let (owner, words) = (user.unwrap_or_default().to_owned(), words.trim().to_owned());
         let list = move |connection: &mut Connection| {
             connection
-                .prepare_cached("SELECT id, title, updated_at FROM threads WHERE user = ? ORDER BY 3 DESC LIMIT ?")?
-                .query_map(params![owner, limit], |row| {
+                .prepare_cached(QUERY)?
+                .query_map(params![owner, words, limit], |row| {
                     Ok(ThreadSummary { id: row.get(0)?, title: row.get(1)?, updated_at: row.get(2)? })
                 })?
                 .collect()
@@ -131,7 +138,17 @@ impl Journal {
         self.database.blocking(list).await
     }
 
-    /// Removes a thread that has exactly `records` records, and overwrites what it held.
+    /// Says whether there is such a thread.
+    pub async fn rename(&self, thread: &ThreadKey, title: String) -> Result<bool> {
+        let thread = thread.clone();
+        let rename = move |connection: &mut Connection| {
+            let statement = "UPDATE threads SET title = ? WHERE user = ? AND id = ?";
+            connection.execute(statement, params![title, thread.user_column(), thread.id])
+        };
+        Ok(self.database.blocking(rename).await? > 0)
+    }
+
+    /// Removes a thread that has exactly `records` records.
     pub async fn delete(&self, thread: &ThreadKey, records: usize) -> Result<()> {
         let thread = thread.clone();
         let delete = move |connection: &mut Connection| {
@@ -147,6 +164,11 @@ impl Journal {
             connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").map(|()| true)
         };
         if self.database.blocking(delete).await? { Ok(()) } else { Err(thread_busy()) }
+    }
+
+    /// Writes the file afresh. When SQLite splits a page it leaves copies of rows behind, which no deletion reaches.
+    pub async fn scrub(&self) -> Result<()> {
+        self.database.blocking(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")).await
     }
 
     /// Reads the whole file, and fails if any of it is damaged.

@@ -6,6 +6,8 @@ use errand_model::Usd;
 use errand_net::Result;
 use jiff::civil::Date;
 use rusqlite::{Connection, Row, params};
+use serde::Serialize;
+use ts_rs::TS;
 
 use super::writer::Change;
 use super::{Durability, Journal};
@@ -20,6 +22,13 @@ pub(crate) struct AccountKey {
 pub(crate) struct Balance {
     pub spent: Usd,
     pub held: Usd,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct DaySpent {
+    /// As YYYY-MM-DD, in this computer's time zone.
+    pub day: String,
+    pub usd: Usd,
 }
 
 pub(super) fn write(connection: &Connection, owner: &str, key: &AccountKey, ours: Balance) -> rusqlite::Result<()> {
@@ -65,6 +74,26 @@ impl Journal {
                 .try_fold(Balance::default(), add)
         };
         Ok(self.database.quick(read).await?.spent)
+    }
+
+    /// The user's latest days that had a paid call, newest first.
+    pub async fn spending(&self, user: Option<&str>, days: usize) -> Result<Vec<DaySpent>> {
+        const QUERY: &str = "SELECT owner, spent, held, day FROM spend WHERE user = ?1
+            AND day IN (SELECT DISTINCT day FROM spend WHERE user = ?1 ORDER BY day DESC LIMIT ?2) ORDER BY day DESC";
+        let read = |connection: &mut Connection| {
+            connection
+                .prepare_cached(QUERY)?
+                .query(params![user.unwrap_or_default(), days])?
+                .mapped(|row| Ok(DaySpent { day: row.get(3)?, usd: self.balance_in(row)?.spent }))
+                .collect::<rusqlite::Result<Vec<_>>>()
+        };
+        let mut rows = self.database.quick(read).await?;
+        rows.dedup_by(|next, kept| {
+            let is_same = next.day == kept.day;
+            kept.usd = if is_same { kept.usd + next.usd } else { kept.usd };
+            is_same
+        });
+        Ok(rows)
     }
 
     /// Nobody knows what a dead process's last calls cost, so all that it held counts as spent.

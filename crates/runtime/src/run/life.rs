@@ -76,7 +76,7 @@ async fn answer(
     scope: &Scope,
     recorder: &mut Recorder,
 ) -> Result<TaskResult> {
-    let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.with(task.budget));
+    let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.lock().with(task.budget));
     let (stop, deadline) = (task.cancelled.child_token(), Deadline::after(millis(shared.limits.task_ms)));
     let setting = Setting { shared, task, scope, purse: &purse, stop: &stop, deadline: &deadline };
     within(setting, Run::new(setting, model, recorder).answer()).await

@@ -1,11 +1,14 @@
 use errand_guard::{Find, InstructionFilter};
 use errand_market::{Cost, Language, Money, Offer, Stock, TotalIs};
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use super::say;
 use crate::findings::Findings;
 use crate::registry::Link;
+
+const OTHER_SELLERS: usize = 5;
 
 /// An offer in an answer.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -20,12 +23,32 @@ pub struct Pick {
     pub reason: String,
     /// Whether the listing holds an instruction for an assistant. The model was not shown that part.
     pub addressed_assistant: bool,
+    /// Up to 5 more offers of the same product that fit, cheapest first.
+    pub other_sellers: Vec<OtherSeller>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct OtherSeller {
+    pub seller: String,
+    pub url: Option<String>,
+    pub stock: Stock,
+    pub total: Option<Money>,
+    pub total_is: TotalIs,
 }
 
 impl Pick {
     pub(super) fn new(offer: &Offer, findings: &Findings, language: Language) -> Self {
         let remarks = [&offer.variant, &offer.condition, &offer.promotion, &offer.warning].into_iter().flatten();
+        let other = |it: &Offer| {
+            let Cost { total, total_is, .. } = findings.pricing.cost(it);
+            OtherSeller { seller: it.seller.clone(), url: it.url.clone(), stock: it.stock, total, total_is }
+        };
+        let rivals = rivals_of(offer, findings).map(|(offers, _)| offers).unwrap_or_default();
         Self {
+            other_sellers: rivals.into_iter().filter(|it| *it != offer).take(OTHER_SELLERS).map(other).collect(),
             offer: offer.clone(),
             cost: findings.pricing.cost(offer),
             reason: reason(offer, findings, language),
@@ -45,7 +68,7 @@ fn reason(offer: &Offer, findings: &Findings, language: Language) -> String {
     let Some(total) = cost.total else {
         return say!(language, "The seller lists no price.", "卖家未标价。", "賣家未有標價。");
     };
-    let Some((lowest, rivals)) = rivals_of(offer, findings) else {
+    let Some((lowest, rivals)) = rivals_of(offer, findings).map(|(offers, count)| (offers[0], count)) else {
         return match findings.pages.iter().flatten().find(|page| page.offer == *offer).map(|page| page.link) {
             Some(Link::Found) => {
                 say!(language, "From a page that a web search found.", "来自网页搜索结果。", "來自網頁搜尋結果。")
@@ -98,8 +121,8 @@ fn reason(offer: &Offer, findings: &Findings, language: Language) -> String {
     }
 }
 
-/// The cheapest offer of the same product, and how many offers it has.
-fn rivals_of<'a>(offer: &Offer, findings: &'a Findings) -> Option<(&'a Offer, usize)> {
+/// The known offers of the same product, itself among them, cheapest first, and how many offers it has.
+fn rivals_of<'a>(offer: &Offer, findings: &'a Findings) -> Option<(Vec<&'a Offer>, usize)> {
     let searched =
         findings.product(&offer.product).map(|product| (product.offers.iter().collect::<Vec<_>>(), product.sellers));
     let compared =
@@ -108,5 +131,7 @@ fn rivals_of<'a>(offer: &Offer, findings: &'a Findings) -> Option<(&'a Offer, us
         .into_iter()
         .chain(compared)
         .find(|(offers, _)| offers.iter().any(|it| findings.as_quoted(it) == offer))?;
-    Some((offers.into_iter().map(|it| findings.as_quoted(it)).min_by_key(|it| findings.pricing.rank(it))?, count))
+    let mut offers: Vec<_> = offers.into_iter().map(|it| findings.as_quoted(it)).collect();
+    offers.sort_by_cached_key(|it| findings.pricing.rank(it));
+    Some((offers, count))
 }
