@@ -25,7 +25,7 @@ test("threads are searched, renamed, exported, and deleted from the disk", async
   const [{ threadId }] = [await ask("rice, please, for my grandmother Zoë"), await ask("花生酱")];
   await ask("cheapest tea");
   const titles = async (words) => (await command({ type: "threads", words })).map(({ title }) => title.slice(0, 4));
-  assert.deepEqual(await Promise.all(["GRANDMOTHER", "生酱", "green tea", "%"].map(titles)), [
+  assert.deepEqual(await Promise.all(["ZOË rice", "生酱", "black tea", "%"].map(titles)), [
     ["rice"],
     ["花生酱"],
     ["chea"],
@@ -50,10 +50,10 @@ test("threads are searched, renamed, exported, and deleted from the disk", async
 });
 
 test("a comparison names other sellers, and no seller's text in its CSV is a formula", async (t) => {
-  const list = `id,title,price,seller,category,gtin
-a,"=1+1 Kettle;=2+2",20 GBP,@Larkmoor,Kettles,4006381333931
-b,"=1+1 Kettle;=2+2",25 GBP,Ninefern,Kettles,4006381333931
-c,"水壶 ""Tall"" Kettle",30 GBP,+Quill,Kettles,
+  const list = `id,title,price,seller,category,gtin,condition
+a,"=1+1 Kettle;=2+2",20 GBP,@Larkmoor,Kettles,4006381333931,
+b,"=1+1 Kettle;=2+2",25 GBP,Ninefern,Kettles,4006381333931,
+c,"水壶 ""Tall"" Kettle",30 GBP,+Quill,Kettles,,used
 `;
   const { command, ask } = await screen(t, await stocked(list));
   const { threadId, result } = await ask("cheapest kettle");
@@ -64,8 +64,8 @@ c,"水壶 ""Tall"" Kettle",30 GBP,+Quill,Kettles,
   const csv = readFileSync(await command({ type: "export", threadId, what: { kind: "comparison", seq: 1 } }), "utf8");
   const [header, first, second] = csv.split("\n");
   assert.ok(header.startsWith('\ufeff"title"'));
-  assert.ok(first.startsWith(`"'=1+1 Kettle;'=2+2","","'@Larkmoor","20.00","GBP"`), first);
-  assert.ok(second.startsWith(`"水壶 ""Tall"" Kettle","","'+Quill"`), second);
+  assert.ok(first.startsWith(`"'=1+1 Kettle;'=2+2","","","'@Larkmoor","20.00","","GBP","","","unknown"`), first);
+  assert.ok(second.startsWith(`"水壶 ""Tall"" Kettle","","used","'+Quill"`), second);
 });
 
 test("a shop that is added or turned off counts from the next question", async (t) => {
@@ -77,6 +77,20 @@ test("a shop that is added or turned off counts from the next question", async (
   assert.equal((await ask("a kettle")).result.picks[0].title, "Copper Kettle");
   await command({ type: "change_source", name, change: { enabled: false } });
   assert.equal((await ask("one kettle")).result.picks[0].sample, true);
+});
+
+test("a change that is saved while a shop is being added is kept", async (t) => {
+  let resolve;
+  const [promise, shop] = [new Promise((it) => (resolve = it)), wooShop([wooProduct(1, "Kettle", "1000")])];
+  const site = await startSite(t, (request) => promise.then(() => shop(request)));
+  const { command } = await screen(t, folderWith({ market: { ratesUrl: site.url } }));
+  const adding = command({ type: "add_shop", url: site.url });
+  await eventually(() => site.requests.length > 0);
+  await command({ type: "set_budget", budget: { taskUsd: 0.01, dayUsd: 0.02 } });
+  resolve();
+  const name = await adding;
+  const { budget, market } = await command({ type: "settings" });
+  assert.deepEqual([budget.dayUsd, Object.keys(market.sources)], [0.02, [name]]);
 });
 
 test("a new budget holds from the next question, and spending is listed by day", async (t) => {

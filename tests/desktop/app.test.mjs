@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { folderWith, newFolder } from "../support/errand.mjs";
 import { newModelFile, startHub } from "../support/hub.mjs";
 import { startKeyring } from "../support/keyring.mjs";
+import { stocked } from "../support/lists.mjs";
 import { call, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
 import { plantedShop, quotingServer } from "../support/planted.mjs";
 import { ENTER, openWindow } from "./window.mjs";
@@ -110,8 +111,8 @@ test("the window asks before a write, and marks a listing that addressed the ass
 });
 
 test("the window compares picks, sets a country, watches a price, and deletes a thread", async (t) => {
-  const home = newFolder();
-  const app = await openWindow(t, newFolder(), { HOME: home, XDG_CONFIG_HOME: home });
+  const [home, dataDir] = [newFolder(), newFolder()];
+  const app = await openWindow(t, dataDir, { HOME: home, XDG_CONFIG_HOME: home });
   await app.click(".choose-shops");
   await app.waitFor(".settings", /Amazon, Taobao and JD/);
   await app.click('button[name="you"]');
@@ -125,9 +126,10 @@ test("the window compares picks, sets a country, watches a price, and deletes a 
   await app.waitFor(".comparison .success", /errand-comparison\.csv/);
   await app.click("dialog header button");
 
+  await stocked(undefined, dataDir);
   await app.click('button[name="watches"]');
-  await app.type('input[name="subject"]', `${(await app.texts(".card h2"))[0]}${ENTER}`);
-  await app.waitFor(".watch", /Kettle/);
+  await app.type('input[name="subject"]', `Alder Rice${ENTER}`);
+  await app.waitFor(".watch", /Alder Rice 1kg/);
   await app.click("dialog header button");
 
   await app.click('button[aria-label="Delete"]');

@@ -58,6 +58,17 @@ impl ConfigFile {
         Ok(file)
     }
 
+    /// After a wait, in which another change may have been saved.
+    pub(crate) fn reread(&mut self) -> Result<()> {
+        Self::read(&self.data_dir).map(|latest| *self = latest)
+    }
+
+    /// The same, but the field at `path` stays as it is here.
+    pub(crate) fn reread_around(&mut self, path: &str) -> Result<()> {
+        let kept = self.at(path).clone();
+        self.reread().and_then(|()| self.set(path, Some(kept)))
+    }
+
     /// The shopping assistant, as its user last set it up.
     pub fn settings(&self) -> Result<Settings> {
         let Saved { model, infer, market, budget, queue, limits, mcp, allow_http, allow_private } =

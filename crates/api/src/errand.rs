@@ -215,7 +215,8 @@ impl Errand {
                 model = Some(self.settings.open_model(settings, &self.http, &self.scope)?);
             }
         }
-        off_thread(move || file.save()).await?;
+        file.reread_around("model")?;
+        file.save()?;
         // A new one would have to be loaded again.
         let is_running = |it: &Model| it.settings().is_local() && json!(it.settings()) == json!(self.model_settings());
         if model.as_ref().is_some_and(is_running) { Ok(()) } else { self.runtime.set_model(model) }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use errand_market::{Cost, Money, Offer};
+use errand_market::{Cost, LineKind, Money, Offer, Stock};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Event, EventKind, TaskResult, ThreadKey};
 use serde::{Deserialize, Serialize};
@@ -13,23 +13,8 @@ use ts_rs::TS;
 
 use crate::Errand;
 
-const COLUMNS: [&str; 15] = [
-    "title",
-    "variant",
-    "seller",
-    "price",
-    "currency",
-    "unit price",
-    "per",
-    "total",
-    "total currency",
-    "total is",
-    "stock",
-    "stars",
-    "source",
-    "date",
-    "link",
-];
+const COLUMNS: &str = "title,variant,condition,seller,price,price is,currency,unit price,per,shipping,duty,fees,tax,total,\
+    total currency,total is,stock,stars,source,date,link";
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
@@ -73,8 +58,11 @@ fn conversation(events: &[Event]) -> String {
         EventKind::Started { query } => vec![format!("> {}", query.replace('\n', "\n> "))],
         EventKind::Done { result: Some(result), .. } => {
             let picks = (1..).zip(picks_of(result)).map(|(number, (offer, _))| {
+                let price =
+                    offer.price.map(|price| format!("{}{price}", if offer.price_is_from { "from " } else { "" }));
+                let stock = (offer.stock == Stock::OutOfStock).then(|| "out of stock".into());
                 let facts =
-                    [Some(offer.title), offer.price.map(|price| price.to_string()), Some(offer.seller), offer.url];
+                    [Some(offer.title), offer.variant, offer.condition, price, stock, Some(offer.seller), offer.url];
                 format!("{number}. {}", Vec::from_iter(facts.into_iter().flatten()).join(" · "))
             });
             [result.text.clone()].into_iter().chain(picks).collect()
@@ -90,18 +78,26 @@ fn comparison(result: &TaskResult) -> csv::Result<Vec<u8>> {
     let mut bytes = Vec::from("\u{feff}");
     // Quoted throughout, so that a spreadsheet that parts cells at semicolons finds no new cell inside a title.
     let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(&mut bytes);
-    table.write_record(COLUMNS)?;
+    table.write_record(COLUMNS.split(','))?;
     for (offer, cost) in picks_of(result) {
         let amount = |money: Option<Money>| money.map(|it| it.amount.to_string());
         let currency = |money: Option<Money>| Some(money?.currency?.to_string());
+        let line =
+            |kind| Some(amount(cost.lines.iter().find(|it| it.kind == kind)?.amount).unwrap_or("unknown".into()));
         let cells = [
             Some(offer.title),
             offer.variant,
+            offer.condition,
             Some(offer.seller),
             amount(offer.price),
+            offer.price_is_from.then(|| "from".into()),
             currency(offer.price),
             amount(offer.unit_price.map(|it| it.price)),
             offer.unit_price.map(|it| it.per.to_string()),
+            line(LineKind::Shipping),
+            line(LineKind::Duty),
+            line(LineKind::Fee),
+            line(LineKind::Tax),
             amount(cost.total),
             currency(cost.total),
             cost.total.and_then(|_| name_of(cost.total_is)),

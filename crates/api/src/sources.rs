@@ -11,7 +11,7 @@ use ts_rs::TS;
 use crate::{ConfigFile, Errand};
 
 /// What is left out stays as it is.
-#[derive(Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct SourceChange {
@@ -41,7 +41,7 @@ impl ConfigFile {
         Ok(key)
     }
 
-    /// Finds out what the shop speaks, and turns it on. Returns its name.
+    /// Finds out what the shop speaks, and turns it on. Returns its name. The file is read again after the wait.
     pub async fn add_shop(&mut self, address: &str, name: Option<String>) -> Result<String> {
         let url = web_address(&if address.contains("://") { address.into() } else { format!("https://{address}") });
         let url = url.ok_or_else(|| invalid("A shop's address must be an http or https one.".into()))?;
@@ -49,6 +49,7 @@ impl ConfigFile {
         // A setting's path is parted by dots.
         let name = name.unwrap_or_else(|| format!("{}{port}", site_of(&url))).replace('.', "-");
         let (kind, base) = detect_shop(&url, &self.settings()?.http()?).await?;
+        self.reread()?;
         let is_another = |known: SourceInfo| {
             !matches!(known.kind, SourceKind::Ucp | SourceKind::WooCommerce) || known.url != Some(base.to_string())
         };
@@ -76,11 +77,13 @@ impl Errand {
     pub(crate) async fn change_source(&self, name: &str, mut change: SourceChange) -> Result<()> {
         let pasted = change.api_key.take_if(|key| matches!(key, KeyRef::Memory(_)));
         change.api_key = change.api_key.or(pasted.as_ref().map(|_| KeyRef::Keyring { keyring: name.into() }));
-        let mut file = self.config()?;
-        file.change_source(name, change)?;
         if let Some(KeyRef::Memory(key)) = pasted {
+            // A change that would be refused must not replace the key.
+            self.config()?.change_source(name, change.clone())?;
             Keyring::system().set(name, key, None).await?;
         }
+        let mut file = self.config()?;
+        file.change_source(name, change)?;
         self.apply(&file)
     }
 

@@ -70,9 +70,7 @@ export function Watches({ onClose }: { onClose(): void }): ReactElement {
 function factsOf({ offer, target, checkedAt }: Watch): string {
   const time = new Date(checkedAt).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
   const goal = target && fill(t.target, { price: formatMoney(target) });
-  return [offer.seller, t[offer.stock], offer.sample && t.sample, goal, fill(t.checkedAt, { time })]
-    .filter(Boolean)
-    .join(" · ");
+  return [offer.seller, t[offer.stock], goal, fill(t.checkedAt, { time })].filter(Boolean).join(" · ");
 }
 
 /** In steps, since a price holds until it is seen to change. */

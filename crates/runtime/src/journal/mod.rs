@@ -118,22 +118,27 @@ impl Journal {
         Ok(self.read(thread).await?.into_iter().map(|entry| entry.record).collect())
     }
 
-    /// The user's latest threads that have `words` in their title, a question or an answer, newest first.
+    /// The user's latest threads that have all of `words` in their title, questions, answers or picks' titles, newest first.
     pub async fn threads(&self, user: Option<&str>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
-        const QUERY: &str = r#"SELECT id, title, updated_at FROM threads WHERE user = ?1 AND (
-                instr(lower(title), lower(?2)) OR EXISTS (
-                    SELECT 1 FROM records WHERE user = ?1 AND thread = threads.id AND body LIKE '{"a%'
-                    AND instr(lower(coalesce(body ->> '$.asked.query', body ->> '$.answered.text')), lower(?2))
-                )
-            ) ORDER BY 3 DESC LIMIT ?3"#;
-        let (owner, words) = (user.unwrap_or_default().to_owned(), words.trim().to_owned());
+        const THREADS: &str = "SELECT id, title, updated_at FROM threads WHERE user = ? ORDER BY 3 DESC";
+        const TEXTS: &str = r#"SELECT group_concat(concat_ws(' ', body ->> '$.asked.query', body ->> '$.answered.text',
+                (SELECT group_concat(value ->> 'title', ' ') FROM json_each(body, '$.answered.picks'))), ' ')
+            FROM records WHERE user = ? AND thread = ? AND body LIKE '{"a%'"#;
+        // SQLite's own `lower` knows ASCII alone.
+        let (owner, words) = (user.unwrap_or_default().to_owned(), words.trim().to_lowercase());
         let list = move |connection: &mut Connection| {
-            connection
-                .prepare_cached(QUERY)?
-                .query_map(params![owner, words, limit], |row| {
-                    Ok(ThreadSummary { id: row.get(0)?, title: row.get(1)?, updated_at: row.get(2)? })
-                })?
-                .collect()
+            let (mut threads, mut texts) = (connection.prepare_cached(THREADS)?, connection.prepare_cached(TEXTS)?);
+            let (mut rows, mut found) = (threads.query([&owner])?, Vec::new());
+            while found.len() < limit
+                && let Some(row) = rows.next()?
+            {
+                let thread = ThreadSummary { id: row.get(0)?, title: row.get(1)?, updated_at: row.get(2)? };
+                let said: Option<String> =
+                    if words.is_empty() { None } else { texts.query_row([&owner, &thread.id], |row| row.get(0))? };
+                let text = format!("{} {}", thread.title, said.unwrap_or_default()).to_lowercase();
+                found.extend(words.split_whitespace().all(|word| text.contains(word)).then_some(thread));
+            }
+            Ok(found)
         };
         self.database.blocking(list).await
     }
