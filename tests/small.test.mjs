@@ -70,6 +70,13 @@ test("a wish for something cheaper that only the model hears is held to the last
   assert.equal(idsOf((await ask(errand, "ouch, my poor purse", { threadId: "t" })).result), "c");
 });
 
+test("it cannot refuse the product itself, or a pick when only the budget has changed", async (t) => {
+  const replies = [search("rice", { exclude: ["rice"] }), search("rice", { exclude: ["Alder"] })];
+  const { errand } = await small(t, replies, await shopping());
+  assert.equal(idsOf((await ask(errand, "cheapest rice", { threadId: "t" })).result), "cab");
+  assert.equal(idsOf((await ask(errand, "under $40", { threadId: "t" })).result), "ca");
+});
+
 test("for a loose request it chooses among ids, which are in the schema alone", async (t) => {
   const { errand, requests } = await small(
     t,

@@ -72,11 +72,13 @@ pub(crate) fn arguments(Search { query, filter, order, .. }: &Search) -> Value {
 }
 
 pub(super) async fn run(turn: &ShopTurn, mut args: Args) -> Result<Output> {
-    // A small model refuses what nobody has spoken of, such as a brand from its examples.
+    // A small model refuses the product itself, a brand from its examples, or the last pick when only the budget changed.
     if turn.findings.lock().is_for_small_model && turn.is_led_by_model() {
-        let Question { text, shown, .. } = turn.question();
-        let spoken = || [text].into_iter().chain(shown.iter().map(|it| &it.offer.title));
-        args.exclude.retain(|word| spoken().any(|text| fold(text).contains(&fold(word))));
+        let Question { text, shown, ceilings, .. } = turn.question();
+        let spoken =
+            || [text].into_iter().chain(shown.iter().filter(|_| ceilings.is_empty()).map(|it| &it.offer.title));
+        args.exclude
+            .retain(|word| fold(word) != fold(&args.query) && spoken().any(|text| fold(text).contains(&fold(word))));
     }
     let asked = search_for(turn, &args, &args.query);
     for seller in asked.filter.sellers.iter().filter(|_| !turn.market().searches_online()) {
