@@ -97,10 +97,7 @@ impl Errand {
 
     /// The model that is in use already keeps its other settings.
     pub async fn use_model(&self, model: Option<ModelSettings>) -> Result<()> {
-        let identity = |model: &ModelSettings| {
-            let name = self.library().name_to_keep(&model.name).unwrap_or_else(|_| model.name.clone());
-            (model.endpoint().ok(), name)
-        };
+        let identity = |model: &ModelSettings| (model.endpoint().ok(), self.kept_name_of(model));
         if model.is_some() && self.model_settings().as_ref().map(identity) == model.as_ref().map(identity) {
             return Ok(());
         }
@@ -113,13 +110,17 @@ impl Errand {
 
     /// If it was in use, Errand goes back to search-only mode. Says whether it was.
     pub async fn remove_model(&self, name: &str) -> Result<bool> {
-        let in_use = self.model_settings().filter(ModelSettings::is_local);
-        let in_use = in_use.map(|model| self.library().name_to_keep(&model.name).unwrap_or(model.name));
+        let in_use = self.model_settings().filter(ModelSettings::is_local).map(|model| self.kept_name_of(&model));
         let was_in_use = in_use == Some(self.library().remove(name)?);
         if was_in_use {
             self.use_model(None).await?;
         }
         Ok(was_in_use)
+    }
+
+    /// One file may be named in several ways. A name that leads to no sound file stays as it is.
+    fn kept_name_of(&self, model: &ModelSettings) -> String {
+        self.library().name_to_keep(&model.name).unwrap_or_else(|_| model.name.clone())
     }
 
     fn download_of(&self, remote: &Remote) -> Result<Download> {

@@ -24,7 +24,7 @@ pub(crate) fn next(turn: &ShopTurn) -> Guidance {
         turn.hand_over(handover);
         Guidance::ByRules
     };
-    let is_chosen = question.chosen.is_some() && question.readings.is_empty();
+    let is_chosen = question.sole_choice().is_some();
     let has_tried = turn.progress.lock().retrievals > 0;
     match findings.searches.last() {
         // A pasted link, or "the second one", leaves nothing to decide.

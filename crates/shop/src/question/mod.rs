@@ -141,6 +141,11 @@ impl Question {
         self.sequel.as_ref().filter(|(words, _)| fold(query).contains(words)).map_or(&self.limits, |(_, limits)| limits)
     }
 
+    /// The pick that it asks for, if it names no product besides.
+    pub fn sole_choice(&self) -> Option<&Registered> {
+        self.chosen.as_ref().filter(|_| self.readings.is_empty())
+    }
+
     /// Whether `query` is the user's own name for a product, now or in the last search.
     pub fn names(&self, query: &str) -> bool {
         mentions(&self.text, query)

@@ -27,9 +27,7 @@ pub(super) fn definition() -> ToolDefinition {
 pub(super) async fn run(turn: &ShopTurn, Ids { ids }: Ids) -> Result<Output> {
     let mut chosen = turn.findings.lock().registry.get_all(&ids)?;
     // "The second one" leaves a model nothing to choose.
-    if let Some(meant) =
-        turn.question().chosen.as_ref().filter(|_| turn.is_led_by_model() && turn.question().readings.is_empty())
-    {
+    if let Some(meant) = turn.question().sole_choice().filter(|_| turn.is_led_by_model()) {
         chosen.retain(|it| it.offer.product == meant.offer.product);
         chosen.extend(chosen.is_empty().then(|| meant.clone()));
     }
