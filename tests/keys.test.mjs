@@ -1,6 +1,5 @@
 // Keys, settings and sign-in, against a real Secret Service. It needs Linux.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync, statSync } from "node:fs";
 import http from "node:http";
@@ -9,6 +8,7 @@ import { test } from "node:test";
 import { ask, cli, contentsOf, folderWith, newFolder, open, script, startCli } from "./support/errand.mjs";
 import { freezeKeyring, lockKeyring, startBus, startKeyring } from "./support/keyring.mjs";
 import { call, say, startModel } from "./support/model.mjs";
+import { startOpenRouter } from "./support/openrouter.mjs";
 import { serve } from "./support/serve.mjs";
 
 const KEY = "made-up-0123456789";
@@ -168,17 +168,7 @@ test("settings are shown redacted, and saving what was shown keeps the secrets",
 
 test("OpenRouter's sign-in proves its verifier, takes one callback at its own path, and can be cancelled", async (t) => {
   use(await startKeyring(t));
-  let challenge;
-  const site = await startService(t, ({ pathname, searchParams }, body) => {
-    if (pathname === "/auth") {
-      challenge = searchParams.get("code_challenge");
-      return [302, {}, { location: `${searchParams.get("callback_url")}?code=once` }];
-    }
-    const { code, code_verifier, code_challenge_method } = JSON.parse(body);
-    const isProved =
-      createHash("sha256").update(code_verifier).digest("base64url") === challenge && code_challenge_method === "S256";
-    return pathname === "/api/v1/auth/keys" && code === "once" && isProved ? [200, { key: KEY }] : [403, {}];
-  });
+  const site = await startOpenRouter(t, KEY);
   const dataDir = newFolder();
   const begin = async () => {
     const { child, firstLine } = startCli(t, dataDir, ["key", "login", "openrouter", "--site", site, "--no-browser"]);

@@ -6,8 +6,20 @@ import { fail, say, step, succeeds } from "./run.mjs";
 /** @typedef {{ what: string, debian: string, isPresent: () => boolean }} Need */
 
 /** @param {string} program */
-const onPath = (program) => () =>
-  (process.env.PATH ?? "").split(delimiter).some((dir) => existsSync(join(dir, program)));
+export const findProgram = (program) =>
+  (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((dir) => join(dir, program))
+    .find(existsSync);
+
+/** @param {string} program */
+const onPath = (program) => () => findProgram(program) !== undefined;
+
+const CHINESE_FONT = {
+  what: "a Chinese font",
+  debian: "fontconfig fonts-noto-cjk",
+  isPresent: () => succeeds("fc-list", "--quiet", ":lang=zh-cn"),
+};
 
 /** @satisfies {Record<string, Need[]>} */
 const NEEDS = {
@@ -35,14 +47,21 @@ const NEEDS = {
       isPresent: () => succeeds("pkg-config", "--exists", "webkit2gtk-4.1"),
     },
     {
-      what: "a Chinese font",
-      debian: "fontconfig fonts-noto-cjk",
-      isPresent: () => succeeds("fc-list", "--quiet", ":lang=zh-cn"),
+      what: "the tray's library",
+      debian: "libayatana-appindicator3-dev",
+      isPresent: () => succeeds("pkg-config", "--exists", "ayatana-appindicator3-0.1"),
     },
+    CHINESE_FONT,
+  ],
+  browserTest: [
+    { what: "Chromium", debian: "chromium", isPresent: () => "CHROMIUM" in process.env || onPath("chromium")() },
+    CHINESE_FONT,
   ],
   desktopTest: [
     { what: "WebKitWebDriver", debian: "webkit2gtk-driver", isPresent: onPath("WebKitWebDriver") },
     { what: "Xvfb", debian: "xvfb", isPresent: onPath("xvfb-run") },
+    { what: "a window manager", debian: "openbox", isPresent: onPath("openbox") },
+    { what: "wmctrl", debian: "wmctrl", isPresent: onPath("wmctrl") },
     { what: "xauth", debian: "xauth", isPresent: onPath("xauth") },
   ],
 };

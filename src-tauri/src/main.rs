@@ -2,14 +2,19 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod pipe;
+mod tray;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use clap::Parser;
-use errand_api::{Errand, ErrorCode, Event, Logs, Result, default_data_dir, from_json};
-use serde_json::Value;
-use tauri::async_runtime::{JoinHandle, block_on, spawn};
-use tauri::ipc::Channel;
-use tauri::{Manager, RunEvent, State};
+use errand_api::{Errand, Language, Logs, Notice, Result, default_data_dir};
+use pipe::Core;
+use tauri::async_runtime::{block_on, spawn};
+use tauri::{AppHandle, Manager, RunEvent, WindowEvent};
+use tauri_plugin_notification::NotificationExt;
+use tauri_plugin_window_state::StateFlags;
 
 #[derive(Parser)]
 #[command(version)]
@@ -19,57 +24,70 @@ struct Args {
     data_dir: Option<PathBuf>,
 }
 
-struct App {
-    /// If it could not open, every command answers with the reason, and the window shows it.
-    errand: Result<Errand>,
-    /// Sends events to the page.
-    forwarder: parking_lot::Mutex<Option<JoinHandle<()>>>,
+fn main() -> tauri::Result<()> {
+    let data_dir = Args::parse().data_dir.map_or_else(default_data_dir, Ok);
+    let context = tauri::generate_context!();
+    let only_one = tauri_plugin_single_instance::Builder::new()
+        .dbus_id(format!("{}.folder{:x}", context.config().identifier, hash_of(&data_dir)))
+        .callback(|app, _, _| tray::come_back(app));
+    let remembered = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
+    tauri::Builder::default()
+        .plugin(only_one.build())
+        .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
+        .plugin(tauri_plugin_notification::init())
+        .plugin(tauri_plugin_opener::init())
+        .manage(Core::default())
+        .invoke_handler(tauri::generate_handler![pipe::command, pipe::subscribe, pipe::quit])
+        .on_menu_event(tray::on_menu)
+        .setup(|app| {
+            spawn(open_and_watch(app.handle().clone(), data_dir));
+            Ok(())
+        })
+        .build(context)?
+        .run(on_event);
+    Ok(())
 }
 
-impl App {
-    fn errand(&self) -> Result<&Errand> {
-        self.errand.as_ref().map_err(Clone::clone)
+/// On Linux, each data folder may have its own window.
+fn hash_of(data_dir: &Result<PathBuf>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    data_dir.iter().flat_map(std::path::absolute).for_each(|path| path.hash(&mut hasher));
+    hasher.finish()
+}
+
+fn language() -> Language {
+    Language::of_locale(&sys_locale::get_locale().unwrap_or_default())
+}
+
+/// It opens while the page loads.
+async fn open_and_watch(app: AppHandle, data_dir: Result<PathBuf>) {
+    let opening = async {
+        let data_dir = data_dir?;
+        Logs::open(&data_dir)?.use_everywhere();
+        Errand::open_for_screen(&data_dir).await
+    };
+    let core = app.state::<Core>();
+    let _ = core.opened.set(opening.await);
+    let notify = |Notice { title, body }| {
+        let shown = app.notification().builder().title(title).body(body).show();
+        shown.unwrap_or_else(|error| tracing::warn!(%error, "a notification was not shown"));
+    };
+    if let Ok(errand) = core.errand().await {
+        errand.keep_watching(language(), notify).await;
     }
 }
 
-#[tauri::command]
-async fn command(app: State<'_, App>, json: String) -> Result<Value> {
-    app.errand()?.execute(from_json(&json, ErrorCode::InvalidInput)?).await
-}
-
-/// Sends batches of events, then `null` if the feed ends. A reloaded page subscribes again, and replaces the old one.
-#[tauri::command]
-fn subscribe(app: State<'_, App>, channel: Channel<Option<Vec<Event>>>) -> Result<()> {
-    let mut feed = app.errand()?.feed();
-    let forwarder = spawn(async move {
-        loop {
-            let batch = feed.next_batch().await;
-            let has_ended = batch.is_none();
-            if channel.send(batch).is_err() || has_ended {
-                break;
-            }
+fn on_event(app: &AppHandle, event: RunEvent) {
+    let errand = || app.state::<Core>().opened.get().cloned()?.ok();
+    match event {
+        RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api, .. }, .. }
+            if errand().is_some_and(|errand| block_on(errand.has_watches())) && tray::retire(app, language()) =>
+        {
+            api.prevent_close();
         }
-    });
-    app.forwarder.lock().replace(forwarder).inspect(JoinHandle::abort);
-    Ok(())
-}
-
-fn main() -> tauri::Result<()> {
-    let Args { data_dir } = Args::parse();
-    let open = async {
-        let data_dir = data_dir.map_or_else(default_data_dir, Ok)?;
-        Logs::open(&data_dir)?.use_everywhere();
-        Errand::open_saved(&data_dir).await
-    };
-    tauri::Builder::default()
-        .plugin(tauri_plugin_opener::init())
-        .manage(App { errand: block_on(open), forwarder: Default::default() })
-        .invoke_handler(tauri::generate_handler![command, subscribe])
-        .build(tauri::generate_context!())?
-        .run(|handle, event| {
-            if let (RunEvent::Exit, Ok(errand)) = (event, handle.state::<App>().errand()) {
-                block_on(errand.close());
-            }
-        });
-    Ok(())
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => tray::come_back(app),
+        RunEvent::Exit => errand().iter().for_each(|errand| block_on(errand.close())),
+        _ => {}
+    }
 }

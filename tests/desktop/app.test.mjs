@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
-import { folderWith, newFolder } from "../support/errand.mjs";
+import { contentsOf, folderWith, newFolder } from "../support/errand.mjs";
 import { newModelFile, startHub } from "../support/hub.mjs";
 import { startKeyring } from "../support/keyring.mjs";
-import { stocked } from "../support/lists.mjs";
-import { call, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
+import { call, eventually, forever, raw, say, shopper, startModel, using } from "../support/model.mjs";
 import { plantedShop, quotingServer } from "../support/planted.mjs";
 import { ENTER, openWindow } from "./window.mjs";
+
+const CALLS = '[data-type="tool_call"] b';
 
 test("the window answers from the sample shop, then through a model, and keeps its threads", async (t) => {
   let release;
@@ -26,7 +29,9 @@ test("the window answers from the sample shop, then through a model, and keeps i
   await app.waitFor(".answer", /No model was used/);
   const cards = await app.texts(".card");
   assert.ok(cards.length > 1 && cards.every((card) => /Kettle.*Sample.*\$\d+\.\d\d/.test(card)), cards.join("\n"));
-  assert.deepEqual(await app.texts(".call .row code"), ["item_search", "price_compare", "shopping_summary"]);
+  await app.click('button[name="inspector"]');
+  await app.waitFor(CALLS, /shopping_summary/);
+  assert.deepEqual(await app.texts(CALLS), ["item_search", "price_compare", "shopping_summary"]);
 
   await app.click("button.model");
   await app.click('input[name="mode"][value="provider"]');
@@ -40,7 +45,7 @@ test("the window answers from the sample shop, then through a model, and keeps i
   await app.type("textarea", `somewhere to sleep${ENTER}`);
   // The model is holding its stream open, so this much is live. Its markup is taken out.
   await app.waitFor(".answer", /^Looking at +tents/);
-  assert.deepEqual([await app.texts(".call .row code"), await app.texts(".card")], [["item_search"], []]);
+  assert.deepEqual([await app.texts(CALLS), await app.texts(".card")], [["item_search"], []]);
   release();
   await app.waitFor(".card", /Two-Person Tent/);
   assert.equal(requests[0].headers.authorization, "Bearer made-up-key");
@@ -55,6 +60,14 @@ test("the window answers from the sample shop, then through a model, and keeps i
   await again.click('.sidebar button[title="somewhere to sleep"]');
   await again.waitFor(".card", /Two-Person Tent/);
   assert.deepEqual(await again.texts(".sidebar li"), ["somewhere to sleep", "cheapest kettle"]);
+  await again.click('button[name="settings"]');
+  await again.click('button[name="keys"]');
+  await again.waitFor(".key", /scripted.*keyring.*Set/);
+  await again.click("dialog header button");
+  await again.click('button[name="inspector"]');
+  await again.click('.inspector button[name="settings"]');
+  await again.waitFor(".in-force", /"apiKey": \{\s+"keyring"/);
+  assert.ok(!((await again.texts("body")) + contentsOf(dataDir)).includes("made-up-key"));
   await again.type("textarea", `a tent${ENTER}`);
   await again.waitFor(".turn:last-child .card", /Tent/);
   assert.equal(requests.at(-1).headers.authorization, "Bearer made-up-key");
@@ -84,10 +97,11 @@ test("the window shows a place in the queue, a full queue, each tier, and a fall
   await app.click('.sidebar button[title="first"]');
   await app.click('button[aria-label="Stop"]');
   await app.click('.sidebar button[title="a tent"]');
-  await app.waitFor(".spending", /Saving\$0\.30/);
+  await app.waitFor(".spending", /Saving\$0\.30 of \$0\.50Half of the budget/);
   release();
   await app.waitFor(".spending", /Budget used up\$0\.49/);
   await app.waitFor(".card", /Tent/);
+  await app.waitFor(".today", /\$0\.49 of \$2\.00/);
   assert.deepEqual([await app.texts(".query"), await app.texts(".failure")], [["a tent"], []]);
 });
 
@@ -110,14 +124,16 @@ test("the window asks before a write, and marks a listing that addressed the ass
   assert.match(requests[3].text, /APPROVAL_DENIED.*"content":"saved"/);
 });
 
-test("the window compares picks, sets a country, watches a price, and deletes a thread", async (t) => {
+test("the window is set up, compares picks, imports a list, watches a price, and deletes a thread", async (t) => {
   const [home, dataDir] = [newFolder(), newFolder()];
-  const app = await openWindow(t, dataDir, { HOME: home, XDG_CONFIG_HOME: home });
-  await app.click(".choose-shops");
-  await app.waitFor(".settings", /Amazon, Taobao and JD/);
-  await app.click('button[name="you"]');
+  const app = await openWindow(t, dataDir, { HOME: home, TMPDIR: home });
+  await app.click(".set-up");
   await app.click('option[value="GB"]');
-  await app.click("dialog header button");
+  await app.click('button[name="next"]');
+  await app.waitFor(".setup", /Amazon, Taobao and JD/);
+  await app.click('button[name="next"]');
+  await app.click('.setup [type="submit"]');
+  await eventually(async () => (await app.texts("dialog")).length === 0);
 
   await app.type("textarea", `cheapest kettle${ENTER}`);
   await app.waitFor(".total", /£/);
@@ -126,7 +142,12 @@ test("the window compares picks, sets a country, watches a price, and deletes a 
   await app.waitFor(".comparison .success", /errand-comparison\.csv/);
   await app.click("dialog header button");
 
-  await stocked(undefined, dataDir);
+  writeFileSync(join(home, "rice.csv"), "title,price\nAlder Rice 1kg,3 GBP\n");
+  await app.click('button[name="settings"]');
+  await app.type('input[type="file"]', join(home, "rice.csv"));
+  await app.waitFor(".import", /rice is ready to search/);
+  await app.click(".import .primary");
+  await app.click("dialog header button");
   await app.click('button[name="watches"]');
   await app.type('input[name="subject"]', `Alder Rice${ENTER}`);
   await app.waitFor(".watch", /Alder Rice 1kg/);

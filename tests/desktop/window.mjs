@@ -16,18 +16,16 @@ async function freePorts() {
   return ports;
 }
 
-export async function openWindow(t, dataDir, environment) {
-  const [port, nativePort] = await freePorts();
+/** Nothing of the app's is kept outside the test's own folders. */
+export function environmentFor(dataDir, more) {
   const home = newFolder();
-  const env = {
-    ...process.env,
-    ERRAND_DATA_DIR: dataDir,
-    XDG_DATA_HOME: home,
-    XDG_CACHE_HOME: home,
-    LC_ALL: "C.UTF-8",
-    LANGUAGE: "en",
-    ...environment,
-  };
+  const folders = { XDG_DATA_HOME: home, XDG_CACHE_HOME: home, XDG_CONFIG_HOME: home };
+  return { ...process.env, ERRAND_DATA_DIR: dataDir, ...folders, LC_ALL: "C.UTF-8", LANGUAGE: "en", ...more };
+}
+
+export async function openWindow(t, dataDir, environment, application = programPath("errand-desktop")) {
+  const [port, nativePort] = await freePorts();
+  const env = environmentFor(dataDir, environment);
   // In a group of its own, so that the app and the native driver go with it.
   const driver = spawn("tauri-driver", ["--port", port, "--native-port", nativePort], {
     env,
@@ -43,7 +41,8 @@ export async function openWindow(t, dataDir, environment) {
     return value;
   };
   await eventually(() => send("GET", "/status").catch(() => false), "tauri-driver");
-  const capabilities = { alwaysMatch: { "tauri:options": { application: programPath("errand-desktop") } } };
+  const capabilities = { alwaysMatch: { "tauri:options": { application } } };
+  const launchedAt = performance.now();
   const session = `/session/${(await send("POST", "/session", { capabilities })).sessionId}`;
 
   const evaluate = (script, ...args) => send("POST", `${session}/execute/sync`, { script, args });
@@ -55,6 +54,7 @@ export async function openWindow(t, dataDir, environment) {
     await send("POST", `${session}/element/${id}/${action}`, body);
   };
   return {
+    launchedAt,
     texts,
     evaluate,
     click: (selector) => act(selector, "click", {}),

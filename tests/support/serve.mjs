@@ -4,8 +4,12 @@ import { createInterface } from "node:readline";
 import { newFolder, startCli } from "./errand.mjs";
 
 /** Starts `errand serve`, and follows its events. */
-export async function serve(t, dataDir = newFolder(), env = {}) {
-  const url = new URL(await startCli(t, dataDir, ["serve"], env).firstLine());
+export const serve = async (t, dataDir = newFolder(), env = {}) =>
+  connect(await startCli(t, dataDir, ["serve"], env).firstLine());
+
+/** To an address with a token. */
+export async function connect(address) {
+  const url = new URL(address);
   const authorization = `Bearer ${url.searchParams.get("token")}`;
   const request = async (path, { body, ...headers } = {}) => {
     const sent = http.request(new URL(path, url), { method: body ? "POST" : "GET", headers, agent: false });

@@ -2,14 +2,16 @@ import { Menu, PanelRight } from "lucide-react";
 import { type ReactElement, useCallback, useEffect, useState } from "react";
 import { Composer } from "./components/Composer";
 import { Conversation } from "./components/Conversation";
-import { ModelDialog } from "./components/ModelDialog";
+import { ImportDialog } from "./components/ImportDialog";
 import { SettingsDialog } from "./components/SettingsDialog";
+import { Setup } from "./components/Setup";
 import { type Panel, Sidebar } from "./components/Sidebar";
 import { ThreadActions } from "./components/ThreadActions";
-import { ToolLog } from "./components/ToolLog";
 import { Watches } from "./components/Watches";
 import { Welcome } from "./components/Welcome";
 import { subscribe } from "./feed";
+import { nextFile, useFiles } from "./files";
+import { Inspector } from "./inspector/Inspector";
 import type { Event } from "./protocol";
 import { fill, t } from "./strings";
 import { messageOf, send } from "./transport";
@@ -21,13 +23,18 @@ export function App(): ReactElement {
   const [threadId, setThreadId] = useState(
     () => new URLSearchParams(location.hash.slice(1)).get("thread") ?? undefined,
   );
-  const [showsLog, setShowsLog] = useState(() => matchMedia("(min-width: 1100px)").matches);
+  // In a narrow window it would cover the thread.
+  const [inspects, setInspects] = useState(
+    () => localStorage.getItem("inspects") === "true" && matchMedia("(min-width: 1100px)").matches,
+  );
+  useEffect(() => localStorage.setItem("inspects", String(inspects)), [inspects]);
   const [showsMenu, setShowsMenu] = useState(false);
   const [panel, setPanel] = useState<Panel>();
   const [savedPath, setSavedPath] = useState<string>();
   const [refusal, setRefusal] = useState<string>();
   const [workspace, refresh] = useWorkspace();
   const thread = useThread(threadId);
+  const { isHovering, waiting, done } = useFiles();
 
   const open = useCallback((id: string | undefined): void => {
     location.replace(`#${id === undefined ? "" : new URLSearchParams({ thread: id })}`);
@@ -70,8 +77,10 @@ export function App(): ReactElement {
       send({ type: "export", threadId, what: { kind } }).then(setSavedPath, (thrown) => setRefusal(messageOf(thrown)));
   };
 
-  const { settings, threads } = workspace;
-  const title = threads.find(({ id }) => id === threadId)?.title ?? thread.turns[0]?.query ?? t.newQuestion;
+  const { settings, threads, catalogs = [] } = workspace;
+  const hasModel = settings?.model !== undefined;
+  const mend = useCallback(() => setPanel(hasModel ? "model" : "shops"), [hasModel]);
+  const title = threads?.find(({ id }) => id === threadId)?.title ?? thread.turns[0]?.query ?? t.newQuestion;
   const closePanel = (): void => setPanel(undefined);
   const problem = refusal ?? workspace.problem ?? thread.problem;
   return (
@@ -100,12 +109,13 @@ export function App(): ReactElement {
           <button
             type="button"
             className="quiet"
-            aria-label={t.toolLog}
-            aria-pressed={showsLog}
-            onClick={() => setShowsLog(!showsLog)}
+            name="inspector"
+            aria-label={t.inspector}
+            aria-pressed={inspects}
+            onClick={() => setInspects(!inspects)}
           >
             <PanelRight />
-            <span>{t.toolLog}</span>
+            <span>{t.inspector}</span>
           </button>
         </header>
         {threadId === undefined ? (
@@ -113,10 +123,10 @@ export function App(): ReactElement {
             catalogs={workspace.catalogs}
             sources={workspace.sources}
             onAsk={ask}
-            onChooseShops={() => setPanel("settings")}
+            onSetUp={() => setPanel("setup")}
           />
         ) : (
-          <Conversation key={threadId} thread={thread} onAsk={ask} />
+          <Conversation key={threadId} thread={thread} budgetUsd={settings?.budget.taskUsd} onAsk={ask} onMend={mend} />
         )}
         {problem && (
           <p className="problem column" role="alert">
@@ -128,11 +138,20 @@ export function App(): ReactElement {
         </p>
         <Composer running={thread.running} onAsk={ask} onStop={stop} />
       </main>
-      {showsLog && <ToolLog thread={thread} onExport={() => save("report")} onClose={() => setShowsLog(false)} />}
-      {panel === "model" && <ModelDialog model={settings?.model} onSaved={refresh} onClose={closePanel} />}
-      {panel === "settings" && settings && (
-        <SettingsDialog settings={settings} onChanged={refresh} onClose={closePanel} />
+      {inspects && (
+        <Inspector
+          thread={thread}
+          settings={settings}
+          onExport={() => save("report")}
+          onClose={() => setInspects(false)}
+        />
       )}
+      {panel === "setup" && settings && <Setup {...{ settings, catalogs }} onChanged={refresh} onClose={closePanel} />}
+      {panel && panel !== "setup" && panel !== "watches" && settings && (
+        <SettingsDialog first={panel} {...{ settings, catalogs }} onChanged={refresh} onClose={closePanel} />
+      )}
+      {waiting[0] && <ImportDialog key={done} file={waiting[0]} onImported={refresh} onClose={nextFile} />}
+      {isHovering && <p className="drop">{t.dropHere}</p>}
       {panel === "watches" && <Watches onClose={closePanel} />}
     </div>
   );

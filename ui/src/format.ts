@@ -11,7 +11,7 @@ export function formatMoney({ amount, currency }: Money): string {
 
 export function formatDuration(ms: number): string {
   if (ms === 0) return "<1 ms";
-  return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+  return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toLocaleString(locale, { maximumFractionDigits: 1 })} s`;
 }
 
 export function formatCost(usd: number): string {

@@ -1,9 +1,13 @@
 // The only file that knows whether the UI runs in the desktop app or in a browser.
 import { Channel, invoke, isTauri } from "@tauri-apps/api/core";
+import { getCurrentWebview } from "@tauri-apps/api/webview";
 import { openUrl } from "@tauri-apps/plugin-opener";
 import { formatWait } from "./format";
 import type { Command, ErrorInfo, Event, Replies } from "./protocol";
 import { fill, t } from "./strings";
+
+/** The app is told a file's path, and a browser its bytes. */
+export type Dropped = string | File;
 
 interface Transport {
   /** Rejects with an `ErrorInfo` if Errand refuses. */
@@ -11,6 +15,10 @@ interface Transport {
   /** Calls `onOpen` once no event can be missed, and settles when the feed ends. */
   listen(onOpen: () => void, onEvents: (events: Event[]) => void): Promise<void>;
   openLink(url: string): void;
+  /** For the life of the page. */
+  watchDrops(onHover: (isOver: boolean) => void, onDrop: (files: Dropped[]) => void): void;
+  /** Only the app can. */
+  quit?(): void;
 }
 
 const tauri: Transport = {
@@ -21,6 +29,12 @@ const tauri: Transport = {
       invoke("subscribe", { channel }).then(onOpen, reject);
     }),
   openLink: (url) => void openUrl(url),
+  watchDrops: (onHover, onDrop) =>
+    void getCurrentWebview().onDragDropEvent(({ payload }) => {
+      if (payload.type !== "over") onHover(payload.type === "enter" && payload.paths.length > 0);
+      if (payload.type === "drop") onDrop(payload.paths);
+    }),
+  quit: () => void invoke("quit"),
 };
 
 async function request(path: string, init?: RequestInit): Promise<Response> {
@@ -43,6 +57,15 @@ const http: Transport = {
     }
   },
   openLink: (url) => void window.open(url, "_blank", "noopener,noreferrer"),
+  watchDrops(onHover, onDrop) {
+    const onDrag = (event: DragEvent): void => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      onHover(event.type === "dragover" || (event.type === "dragleave" && event.relatedTarget !== null));
+      if (event.type === "drop") onDrop([...event.dataTransfer.files]);
+    };
+    for (const type of ["dragover", "dragleave", "drop"] as const) window.addEventListener(type, onDrag);
+  },
 };
 
 export const transport: Transport = isTauri() ? tauri : http;

@@ -1,22 +1,15 @@
 // Folds a thread's events into what the screen shows.
 import type { ErrorInfo, Event, Result, Tier } from "./protocol";
 
-type EventOf<Type> = Extract<Event, { type: Type }>;
-
-export interface Call {
-  call: EventOf<"tool_call">;
-  result?: EventOf<"tool_result">;
-}
-
-/** What the runtime did between calls. */
-export type Note = EventOf<"step" | "retry" | "reminder" | "compacted" | "tier_changed" | "guard">;
+export type EventOf<Type> = Extract<Event, { type: Type }>;
 
 export interface Turn {
   seq: number;
   query: string;
   /** What has been streamed since the last tool call or retry. */
   text: string;
-  log: (Call | Note)[];
+  /** The call that is running, or the retry that is awaited. */
+  doing?: EventOf<"tool_call" | "retry">;
   /** Its place, while it waits for a slot. */
   place?: EventOf<"queue_status">;
   /** How much of a local model has been loaded, from 0 to 1. */
@@ -26,6 +19,7 @@ export interface Turn {
   question?: EventOf<"question">;
   tier: Tier;
   costUsd: number;
+  isEstimate?: boolean;
   result?: Result;
   error?: ErrorInfo;
 }
@@ -39,26 +33,30 @@ export function withEvents(before: Turn[], events: Event[]): Turn[] {
     // A question that waited began its turn when it joined the queue.
     const query = event.type === "queue_status" || (event.type === "started" && !open?.place) ? event.query : undefined;
     const turn: Turn | undefined =
-      query === undefined ? open : { seq: event.seq, query, text: "", log: [], tier: "main", costUsd: 0 };
+      query === undefined ? open : { seq: event.seq, query, text: "", tier: "main", costUsd: 0 };
     if (turn) turns[turns.length - (turn === open ? 1 : 0)] = { ...turn, ...changeOf(turn, event) };
   }
   return turns;
 }
 
-function changeOf({ text, log, costUsd }: Turn, event: Event): Partial<Turn> {
+function changeOf({ text, doing, costUsd, isEstimate }: Turn, event: Event): Partial<Turn> {
   switch (event.type) {
     case "text":
       return { text: text + event.delta };
     case "retry":
-      return { text: "", log: [...log, event] };
+      return { text: "", doing: event };
     case "queue_status":
       return { place: event };
     case "model_loading":
       return { loaded: event.progress };
     case "tier_changed":
-      return { tier: event.tier, log: [...log, event] };
+      return { tier: event.tier };
     case "step":
-      return { costUsd: costUsd + event.costUsd, log: [...log, event] };
+      return {
+        costUsd: costUsd + event.costUsd,
+        isEstimate: isEstimate || event.estimated || event.costSource === "default",
+        doing: event.parentCallId ? doing : undefined,
+      };
     case "approval":
       return { approval: event };
     case "question":
@@ -66,13 +64,11 @@ function changeOf({ text, log, costUsd }: Turn, event: Event): Partial<Turn> {
     case "guard":
     case "reminder":
     case "compacted":
-      return { log: [...log, event] };
+      return {};
     case "tool_call":
-      return { text: "", approval: undefined, question: undefined, log: [...log, { call: event }] };
+      return { text: "", approval: undefined, question: undefined, doing: event };
     case "tool_result":
-      return {
-        log: log.map((it) => ("call" in it && it.call.callId === event.callId ? { ...it, result: event } : it)),
-      };
+      return doing?.type === "tool_call" && doing.callId === event.callId ? { doing: undefined } : {};
     case "done":
       return { result: event.result, error: event.error };
     case "started":

@@ -1,10 +1,13 @@
 import { useCallback, useEffect, useState } from "react";
+import { adviceFor } from "./advice";
 import type { Replies } from "./protocol";
 import { messageOf, send } from "./transport";
 
 export interface Action {
   isBusy: boolean;
   problem?: string;
+  /** What to do about it. */
+  advice?: string;
   /** Resolves to whether the work succeeded. */
   run(work: Promise<unknown>): Promise<boolean>;
 }
@@ -12,24 +15,24 @@ export interface Action {
 /** The state of what a button has started. */
 export function useAction(): Action {
   const [isBusy, setIsBusy] = useState(false);
-  const [problem, setProblem] = useState<string>();
+  const [fault, setFault] = useState<Pick<Action, "problem" | "advice">>();
   const run = useCallback(async (work: Promise<unknown>): Promise<boolean> => {
     setIsBusy(true);
-    setProblem(undefined);
+    setFault(undefined);
     try {
       await work;
       return true;
     } catch (thrown) {
-      setProblem(messageOf(thrown));
+      setFault({ problem: messageOf(thrown), advice: adviceFor(thrown)?.text });
       return false;
     } finally {
       setIsBusy(false);
     }
   }, []);
-  return { isBusy, problem, run };
+  return { isBusy, run, ...fault };
 }
 
-type Listing = "sources" | "preferences" | "spending" | "watches";
+type Listing = "sources" | "preferences" | "spending" | "watches" | "keys" | "mcp_servers";
 
 /** What a command lists, and an action after which it is read again. */
 export function useListing<Type extends Listing>(type: Type): [Replies[Type] | undefined, Action] {

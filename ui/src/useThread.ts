@@ -6,14 +6,19 @@ import { type Turn, withEvents } from "./turns";
 
 export interface Thread {
   id: string | undefined;
+  user: string | undefined;
+  events: Event[];
   turns: Turn[];
   running: boolean;
+  isLoading?: boolean;
   problem?: string;
 }
 
+const EMPTY = { events: [], turns: [], running: false };
+
 /** A thread as the journal has it, kept up to date from the feed. */
-export function useThread(id: string | undefined): Thread {
-  const [thread, setThread] = useState<Thread>({ id, turns: [], running: false });
+export function useThread(id: string | undefined, user?: string): Thread {
+  const [thread, setThread] = useState<Thread>();
 
   useEffect(() => {
     if (id === undefined) return;
@@ -27,22 +32,34 @@ export function useThread(id: string | undefined): Thread {
       const last = fresh.at(-1);
       if (!last) return;
       lastSeq = last.seq;
-      setThread(({ turns }) => ({ id, turns: withEvents(turns, fresh), running: last.type !== "done" }));
+      setThread(({ events, turns } = { id, user, ...EMPTY }) => ({
+        id,
+        user,
+        events: events.concat(fresh),
+        turns: withEvents(turns, fresh),
+        running: last.type !== "done",
+      }));
     };
     const load = async (): Promise<void> => {
       waiting = [];
-      const { events, running } = await send({ type: "thread", threadId: id });
+      const { events, running } = await send({ type: "thread", threadId: id, user });
       if (!isCurrent) return;
       lastSeq = events.at(-1)?.seq ?? 0;
-      setThread({ id, turns: withEvents([], events), running: running && events.at(-1)?.type !== "done" });
+      setThread({
+        id,
+        user,
+        events,
+        turns: withEvents([], events),
+        running: running && events.at(-1)?.type !== "done",
+      });
       apply(waiting ?? []);
       waiting = undefined;
     };
     const unsubscribe = subscribe({
       onOpen: () =>
-        load().catch((thrown) => isCurrent && setThread({ id, turns: [], running: false, problem: messageOf(thrown) })),
+        load().catch((thrown) => isCurrent && setThread({ id, user, ...EMPTY, problem: messageOf(thrown) })),
       onEvents(events) {
-        const ours = events.filter((event) => event.threadId === id);
+        const ours = events.filter((event) => event.threadId === id && event.user === user);
         if (waiting) waiting.push(...ours);
         else apply(ours);
       },
@@ -51,7 +68,9 @@ export function useThread(id: string | undefined): Thread {
       isCurrent = false;
       unsubscribe();
     };
-  }, [id]);
+  }, [id, user]);
 
-  return thread.id === id && id !== undefined ? thread : { id, turns: [], running: false };
+  return thread && thread.id === id && thread.user === user
+    ? thread
+    : { id, user, ...EMPTY, isLoading: id !== undefined };
 }

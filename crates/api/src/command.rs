@@ -3,17 +3,30 @@
 use errand_local::NearbyServer;
 use errand_market::{CatalogInfo, Checked, SourceInfo, Watch};
 use errand_model::{ModelSettings, ProviderInfo, providers};
-use errand_net::Result;
-use errand_runtime::{Admission, Budget, DaySpent, Request, Status, Task, ThreadKey, ThreadSummary, ThreadView};
+use errand_net::{Error, ErrorCode, Result};
+use errand_runtime::{Admission, Budget, DaySpent, Detail, Request, Task, ThreadKey, ThreadSummary, ThreadView, Whose};
 use errand_shop::{Preference, StatedPreference};
+use errand_vault::{KeyRef, Keyring, SecretString, SecretUrl};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use crate::{Download, Errand, Export, LocalModels, Settings, SourceChange};
+use crate::{
+    Download, Errand, Export, Import, Imported, KeyStatus, LocalModels, McpStatus, NewMcpServer, Settings,
+    SourceChange, Vitals,
+};
 
 const LISTED_THREADS: usize = 200;
 const LISTED_DAYS: usize = 30;
+
+/// Who is at a screen.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// The app's one user.
+    Owner,
+    /// A host's developer, who may read and cancel the threads of all its users, and do nothing else.
+    Inspector,
+}
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase", deny_unknown_fields)]
@@ -25,6 +38,8 @@ pub enum Command {
     },
     Cancel {
         thread_id: String,
+        #[ts(optional)]
+        user: Option<String>,
     },
     /// Answers an `approval` event with true or false, or a `question` with text.
     Respond {
@@ -55,9 +70,64 @@ pub enum Command {
     },
     Thread {
         thread_id: String,
+        #[ts(optional)]
+        user: Option<String>,
+    },
+    /// What the event with this `seq` leaves out.
+    Detail {
+        thread_id: String,
+        #[ts(optional)]
+        user: Option<String>,
+        seq: u64,
+    },
+    Report {
+        thread_id: String,
+        #[ts(optional)]
+        user: Option<String>,
     },
     Status,
     Catalogs,
+    /// One piece of a file to import. A piece at `offset` 0 starts a new file.
+    Upload {
+        name: String,
+        offset: u64,
+        base64: String,
+    },
+    Import {
+        file: Import,
+    },
+    RemoveCatalog {
+        name: String,
+    },
+    Keys,
+    SetKey {
+        name: String,
+        #[ts(type = "string")]
+        key: SecretString,
+    },
+    UnsetKey {
+        name: String,
+    },
+    McpServers,
+    AddMcpServer {
+        name: String,
+        server: NewMcpServer,
+    },
+    RemoveMcpServer {
+        name: String,
+    },
+    /// To OpenRouter.
+    BeginSignIn {
+        #[ts(optional)]
+        base_url: Option<SecretUrl>,
+    },
+    FinishSignIn,
+    CancelSignIn,
+    /// Sends a model one short request, and saves nothing.
+    CheckModel {
+        model: Box<ModelSettings>,
+        keep_key: bool,
+    },
     Sources,
     ChangeSource {
         name: String,
@@ -132,6 +202,9 @@ pub struct Replies {
     /// The latest 200, newest first.
     pub threads: Vec<ThreadSummary>,
     pub thread: ThreadView,
+    pub detail: Detail,
+    /// The incident report, as Markdown.
+    pub report: String,
     pub rename_thread: (),
     pub delete_thread: (),
     /// The file's path.
@@ -140,6 +213,23 @@ pub struct Replies {
     pub picture: String,
     /// With none, and no source on, searches use the sample shop.
     pub catalogs: Vec<CatalogInfo>,
+    /// The path to import.
+    pub upload: String,
+    pub import: Imported,
+    pub remove_catalog: (),
+    pub keys: Vec<KeyStatus>,
+    pub set_key: (),
+    /// Whether it was there.
+    pub unset_key: bool,
+    pub mcp_servers: Vec<McpStatus>,
+    pub add_mcp_server: (),
+    pub remove_mcp_server: (),
+    /// The page to open.
+    pub begin_sign_in: String,
+    /// Comes once the user has signed in.
+    pub finish_sign_in: KeyRef,
+    pub cancel_sign_in: (),
+    pub check_model: (),
     pub sources: Vec<SourceInfo>,
     pub change_source: (),
     /// Its name.
@@ -156,7 +246,7 @@ pub struct Replies {
     pub preferences: Vec<Preference>,
     pub set_preference: Preference,
     pub forget_preference: (),
-    pub status: Status,
+    pub status: Vitals,
     pub providers: Vec<ProviderInfo>,
     pub local_models: LocalModels,
     pub nearby_servers: Vec<NearbyServer>,
@@ -176,21 +266,40 @@ pub struct Submitted {
     pub admission: Admission,
 }
 
+impl Command {
+    fn is_open_to(&self, role: Role) -> bool {
+        match self {
+            Self::Thread { user, .. }
+            | Self::Detail { user, .. }
+            | Self::Report { user, .. }
+            | Self::Cancel { user, .. } => role == Role::Inspector || user.is_none(),
+            Self::Threads { .. } | Self::Status | Self::Settings => true,
+            _ => role == Role::Owner,
+        }
+    }
+}
+
 impl Errand {
-    pub async fn execute(&self, command: Command) -> Result<Value> {
+    pub async fn execute(&self, command: Command, role: Role) -> Result<Value> {
+        if !command.is_open_to(role) {
+            return Err(Error::new(ErrorCode::InvalidInput, "That cannot be done from this screen."));
+        }
         let key = |thread_id: String| ThreadKey::new(&thread_id, None);
+        let users = |thread_id: String, user: Option<String>| ThreadKey::new(&thread_id, user.as_deref());
         Ok(match command {
             Command::Submit { query, thread_id } => {
+                self.wait_for_mcp().await;
                 json!(self.submit(Request { query, thread_id, is_from_owner: true, ..Request::default() }).await?.1)
             }
-            Command::Cancel { thread_id } => {
-                json!(self.runtime.running_task(&key(thread_id)).inspect(|task| task.cancel()).is_some())
+            Command::Cancel { thread_id, user } => {
+                json!(self.runtime.running_task(&users(thread_id, user)).inspect(|task| task.cancel()).is_some())
             }
             Command::Respond { thread_id, id, answer } => {
                 json!(self.runtime.running_task(&key(thread_id)).ok_or_else(Task::not_asking)?.respond(&id, &answer)?)
             }
             Command::Threads { words } => {
-                json!(self.runtime.threads(None, &words.unwrap_or_default(), LISTED_THREADS).await?)
+                let whose = if role == Role::Owner { Whose::User(None) } else { Whose::Everyones };
+                json!(self.runtime.threads(whose, &words.unwrap_or_default(), LISTED_THREADS).await?)
             }
             Command::RenameThread { thread_id, title } => {
                 json!(self.runtime.rename_thread(&key(thread_id), title).await?)
@@ -209,7 +318,24 @@ impl Errand {
                 let mut file = self.config()?;
                 json!(file.set("budget", Some(json!(budget))).and_then(|()| self.apply(&file))?)
             }
-            Command::Thread { thread_id } => json!(self.runtime.thread(&key(thread_id)).await?),
+            Command::Thread { thread_id, user } => json!(self.runtime.thread(&users(thread_id, user)).await?),
+            Command::Detail { thread_id, user, seq } => json!(self.runtime.detail(&users(thread_id, user), seq).await?),
+            Command::Report { thread_id, user } => json!(self.incident_report(&thread_id, user.as_deref()).await?),
+            Command::Upload { name, offset, base64 } => {
+                json!(self.receive(name, offset, base64).await?.display().to_string())
+            }
+            Command::Import { file } => json!(self.import(file).await?),
+            Command::RemoveCatalog { name } => json!(self.remove_catalog(name).await?),
+            Command::Keys => json!(self.keys().await),
+            Command::SetKey { name, key } => json!(self.set_key(&name, key).await?),
+            Command::UnsetKey { name } => json!(Keyring::system().unset(&name).await?),
+            Command::McpServers => json!(self.mcp_servers().await),
+            Command::AddMcpServer { name, server } => json!(self.add_mcp_server(&name, server).await?),
+            Command::RemoveMcpServer { name } => json!(self.remove_mcp_server(&name).await?),
+            Command::BeginSignIn { base_url } => json!(self.begin_sign_in(base_url).await?),
+            Command::FinishSignIn => json!(self.finish_sign_in().await?),
+            Command::CancelSignIn => json!(self.cancel_sign_in()),
+            Command::CheckModel { model, keep_key } => json!(self.check_model(*model, keep_key).await?),
             Command::Catalogs => json!(self.catalogs().await?),
             Command::Sources => json!(self.market().settings().list_sources()?),
             Command::Watches => json!(self.market().watches().await?),
@@ -219,7 +345,7 @@ impl Errand {
             Command::Preferences => json!(self.preferences(None)?.list().await?),
             Command::SetPreference { preference } => json!(self.preferences(None)?.set(preference).await?),
             Command::ForgetPreference { id } => json!(self.preferences(None)?.forget(id).await?),
-            Command::Status => json!(self.status().await?),
+            Command::Status => json!(self.vitals().await?),
             Command::Providers => json!(providers()),
             Command::LocalModels => json!(self.local_models()?),
             Command::NearbyServers => json!(self.nearby_servers().await),

@@ -133,6 +133,13 @@ impl ConfigFile {
         self.set(path, Some(object.into()))
     }
 
+    /// Not by a path, since a name that was written by hand may have a dot in it.
+    pub(crate) fn remove_mcp_server(&mut self, name: &str) -> Result<()> {
+        let mut servers = self.at("mcp").as_object().cloned().unwrap_or_default();
+        servers.shift_remove(name);
+        self.set("mcp", (!servers.is_empty()).then(|| servers.into()))
+    }
+
     pub fn has(&self, path: &str) -> bool {
         !self.at(path).is_null()
     }

@@ -50,21 +50,22 @@ fn catalogues(data_dir: &Path) -> Result<String> {
 async fn model(settings: Settings) -> Result<String> {
     let Some(model) = settings.model.clone() else { return Ok("none, so rules read the questions".into()) };
     let scope = Scope::default();
-    let outcome = try_model(&settings.open_model(model, &settings.http()?, &scope)?).await;
+    let model = settings.open_model(model, &settings.http()?, &scope)?;
+    let outcome = try_model(&model).await;
     scope.end().await;
-    outcome
-}
-
-async fn try_model(model: &Model) -> Result<String> {
-    let mut prompt = model.prompt("", &[]);
-    prompt.push(Message::User("Reply with the word OK."));
-    let asking = Asking { output_tokens: Some(REPLY_TOKENS), idle: MODEL_WAIT, ..Asking::default() };
     let price = match model.tariff().await.source() {
         CostSource::Default => "; its price is not known, so a cautious one is used until you set model.price",
         _ => "",
     };
+    outcome.map(|()| format!("{} answers{price}", model.settings().name))
+}
+
+pub(crate) async fn try_model(model: &Model) -> Result<()> {
+    let mut prompt = model.prompt("", &[]);
+    prompt.push(Message::User("Reply with the word OK."));
+    let asking = Asking { output_tokens: Some(REPLY_TOKENS), idle: MODEL_WAIT, ..Asking::default() };
     match model.complete(&mut prompt, asking, &mut Draft::default(), |_| {}).await {
         Err(error) if error.code != ErrorCode::ReplyCut => Err(error),
-        _ => Ok(format!("{} answers{price}", model.settings().name)),
+        _ => Ok(()),
     }
 }

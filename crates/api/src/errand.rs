@@ -2,20 +2,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use errand_guard::{Find, Secrets};
-use errand_market::{CatalogInfo, Checked, Market, Place, off_thread};
-use errand_model::{Model, ModelSettings};
+use errand_market::{Market, Place};
+use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
 use errand_runtime::{
     Config, Event, Gate, Request, Runtime, Scope, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit,
 };
 use errand_shop::{Preferences, Shop};
-use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use errand_vault::OpenBrowser;
 use serde_json::{Value, json};
 
+use crate::imports::Upload;
+use crate::mcp::Connected;
 use crate::models::Downloading;
-use crate::{ConfigFile, EventFeed, Settings, Submitted, create_data_dir};
+use crate::sign_in::SigningIn;
+use crate::{ConfigFile, EventFeed, Role, Settings, Submitted, create_data_dir};
 
 /// What a host brings.
 #[derive(Default)]
@@ -32,25 +34,27 @@ pub struct Errand {
     pub(crate) runtime: Runtime,
     shop: Shop,
     pub(crate) http: Http,
-    mcp: McpServers,
+    pub(crate) mcp: McpServers,
+    pub(crate) connected: Connected,
     /// It owns a local model's process.
     pub(crate) scope: Scope,
     pub(crate) downloading: Downloading,
-    /// As opened. The runtime has the current model and budget, and the shop the current market.
+    pub(crate) signing_in: SigningIn,
+    pub(crate) upload: Upload,
+    /// As opened. The runtime has the current model and budget, the shop the market, and `mcp` the servers.
     pub(crate) settings: Settings,
 }
 
 impl Errand {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(settings: Settings, Host { mut tools, gate, browser, ship_to }: Host) -> Result<Self> {
+    pub async fn open(settings: Settings, Host { tools, gate, browser, ship_to }: Host) -> Result<Self> {
         let http = settings.http()?;
         let scope = Scope::default();
         let model = settings.model.clone().map(|model| settings.open_model(model, &http, &scope)).transpose()?;
         create_data_dir(&settings.data_dir)?;
         let shop = Shop::new(settings.open_market()?, ship_to);
-        let (mcp, mcp_tools) = McpServers::open(&settings.mcp.clone().unwrap_or_default(), &http, browser).await?;
-        tools.extend(mcp_tools);
-        let config = Config {
+        let mcp = McpServers::new(&settings.mcp.clone().unwrap_or_default(), &http, browser);
+        let mut config = Config {
             data_dir: settings.data_dir.clone(),
             system: settings.system.clone(),
             toolkit: settings.shopping.then(|| Box::new(shop.clone()) as Box<dyn Toolkit>),
@@ -63,8 +67,15 @@ impl Errand {
             model,
             tools,
         };
-        match Runtime::open(config).await {
-            Ok(runtime) => Ok(Self { runtime, shop, http, mcp, scope, downloading: Default::default(), settings }),
+        let opening = async {
+            config.tools.extend(mcp.tools().await?);
+            Runtime::open(config).await
+        };
+        match opening.await {
+            Ok(runtime) => {
+                let (connected, downloading, signing_in, upload) = Default::default();
+                Ok(Self { runtime, shop, http, mcp, connected, scope, downloading, signing_in, upload, settings })
+            }
             Err(error) => {
                 mcp.close().await;
                 Err(error)
@@ -77,9 +88,18 @@ impl Errand {
         Self::open(Settings { data_dir, shopping: true, ..Settings::default() }, Host::default()).await
     }
 
-    /// The shopping assistant, as its user last set it up.
-    pub async fn open_saved(data_dir: &Path) -> Result<Self> {
-        Self::open(ConfigFile::read(data_dir)?.settings()?, Host::default()).await
+    /// The shopping assistant, as its user last set it up. Its MCP servers start in the background, and one that fails
+    /// is left out, since it is on a screen that the user mends it.
+    pub async fn open_for_screen(data_dir: &Path) -> Result<Arc<Self>> {
+        let mut settings = ConfigFile::read(data_dir)?.settings()?;
+        let servers = settings.mcp.take().unwrap_or_default();
+        let errand = Arc::new(Self::open(settings, Host::default()).await?);
+        for (name, server) in &servers {
+            errand.mcp.set(name, Some(server)).await;
+        }
+        let (connected, connecting) = (errand.connected.clone().lock_owned().await, errand.clone());
+        tokio::spawn(async move { connecting.connect_mcp(connected).await });
+        Ok(errand)
     }
 
     pub async fn submit(&self, request: Request) -> Result<(Arc<Task>, Submitted)> {
@@ -115,15 +135,16 @@ impl Errand {
         Ok(Preferences::of(user, &self.settings.data_dir))
     }
 
-    pub fn feed(&self) -> EventFeed {
-        EventFeed::new(&self.runtime)
+    pub fn feed(&self, role: Role) -> EventFeed {
+        EventFeed::new(&self.runtime, role)
     }
 
     /// The [`Settings`] in force, with secrets redacted.
     pub fn settings(&self) -> Value {
         let market = Some(self.market().settings().clone()).filter(|market| json!(market) != json!({}));
         let (model, budget) = (self.model_settings(), self.runtime.budget());
-        let mut dump = json!(Settings { model, market, budget, ..self.settings.clone() });
+        let mcp = Some(self.mcp.settings()).filter(|servers| !servers.is_empty());
+        let mut dump = json!(Settings { model, market, budget, mcp, ..self.settings.clone() });
         Secrets.clean_json(&mut dump);
         dump
     }
@@ -163,70 +184,6 @@ impl Errand {
         self.runtime.close().await;
         self.mcp.close().await;
         self.scope.end().await;
-    }
-
-    /// Checks every watch, each in a slot of the heavy pool. No model is called.
-    pub async fn check_watches(&self) -> Result<Vec<Checked>> {
-        let check = |watch| async move { self.runtime.in_heavy_pool(self.market().check_watch(&watch)).await };
-        let checks =
-            stream::iter(self.market().watches().await?).map(check).buffered(self.settings.queue.heavy.get() as usize);
-        Ok(checks.try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
-    }
-
-    pub(crate) async fn catalogs(&self) -> Result<Vec<CatalogInfo>> {
-        let catalog = self.market().catalog().clone();
-        off_thread(move || catalog.list()).await
-    }
-
-    /// Takes effect from the next task, and is saved for the next start. A key given as a string is never in the file:
-    /// it goes to the keyring if `saves_key`, and otherwise stays in memory.
-    pub(crate) async fn set_model(
-        &self,
-        settings: Option<ModelSettings>,
-        keeps_key: bool,
-        saves_key: bool,
-    ) -> Result<()> {
-        let mut file = self.config()?;
-        let mut model = None;
-        match settings {
-            None => file.set("model", None)?,
-            Some(mut settings) => {
-                if settings.is_local() {
-                    settings.name = self.library().name_to_keep(&settings.name)?;
-                }
-                let mut key = if keeps_key { self.key_for(&settings)? } else { settings.api_key.take() };
-                let mut stored = json!(ModelSettings { api_key: None, ..settings.clone() });
-                settings.base_url.iter().for_each(|url| stored["baseUrl"] = url.expose().into());
-                // Through the file, so that what a screen was shown redacted gets its value back.
-                file.set("model", Some(stored))?;
-                settings = file.settings()?.model.unwrap_or(settings);
-                let endpoint = settings.endpoint()?;
-                if let Some(KeyRef::Memory(value)) = key.as_ref().filter(|_| saves_key) {
-                    self.http.check_can_carry_key(&endpoint)?;
-                    let keyring = endpoint.origin().ascii_serialization().replace(['[', ']'], "");
-                    Keyring::system().set(&keyring, value.clone(), Some(Recipient::Service(&endpoint))).await?;
-                    key = Some(KeyRef::Keyring { keyring });
-                }
-                file.set(
-                    "model.apiKey",
-                    key.as_ref().filter(|key| !matches!(key, KeyRef::Memory(_))).map(|key| json!(key)),
-                )?;
-                let settings = ModelSettings { api_key: key, ..settings };
-                model = Some(self.settings.open_model(settings, &self.http, &self.scope)?);
-            }
-        }
-        file.reread_around("model")?;
-        file.save()?;
-        // A new one would have to be loaded again.
-        let is_running = |it: &Model| it.settings().is_local() && json!(it.settings()) == json!(self.model_settings());
-        if model.as_ref().is_some_and(is_running) { Ok(()) } else { self.runtime.set_model(model) }
-    }
-
-    /// The key in use, which stays with the service that it was given for.
-    fn key_for(&self, next: &ModelSettings) -> Result<Option<KeyRef>> {
-        match self.model_settings() {
-            Some(current) if current.endpoint()?.origin() == next.endpoint()?.origin() => Ok(current.api_key),
-            _ => Err(Error::new(ErrorCode::InvalidOptions, "The address has changed. Enter the key for the new one.")),
-        }
+        self.upload.lock().take();
     }
 }

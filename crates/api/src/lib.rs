@@ -7,14 +7,21 @@ mod doctor;
 mod errand;
 mod export;
 mod feed;
+mod imports;
+mod keys;
 mod logs;
+mod mcp;
+mod model_choice;
 mod models;
 mod picture;
 mod report;
 mod settings;
+mod sign_in;
 mod sources;
+mod vitals;
+mod watching;
 
-pub use command::{Command, Replies, Submitted};
+pub use command::{Command, Replies, Role, Submitted};
 pub use config::{ConfigFile, parse as parse_config};
 use data_dir::create_data_dir;
 pub use data_dir::default_data_dir;
@@ -24,8 +31,8 @@ pub use errand_local::{Installed, NearbyServer};
 pub use errand_market::text::web_address;
 pub use errand_market::{
     Alert, Catalog, CatalogInfo, Certainty, Checked, Cost, Currency, DecimalMark, Encoding, FileOptions, ImportEvent,
-    ImportOptions, ImportReport, Line, Market, MarketSettings, Money, Offer, Place, SourceInfo, SourceKind, Stock,
-    Taxes, TotalIs, Watch,
+    ImportOptions, ImportReport, Language, Line, Market, MarketSettings, Money, Offer, Place, SourceInfo, SourceKind,
+    Stock, Taxes, TotalIs, Watch,
 };
 pub use errand_model::{Api, ModelSettings, Usd};
 pub use errand_net::{Error, ErrorCode, Result};
@@ -35,10 +42,15 @@ pub use errand_runtime::{
     TaskResult, TaskStatus, Tool, ToolCall, ToolDefinition,
 };
 pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPreference};
-pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, sign_in_to_openrouter};
+pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, keep_openrouter_key};
 pub use export::Export;
 pub use feed::EventFeed;
+pub use imports::{Import, Imported};
+pub use keys::KeyStatus;
 pub use logs::Logs;
+pub use mcp::{McpStatus, NewMcpServer};
 pub use models::{Download, LocalModels};
 pub use settings::{Settings, from_json};
 pub use sources::SourceChange;
+pub use vitals::Vitals;
+pub use watching::Notice;

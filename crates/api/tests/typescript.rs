@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use errand_api::{Chunk, Command, Event, Exit, Launch, Offer, Pick, Replies, Request, ToolCall, ToolDefinition};
+use errand_api::{
+    Chunk, Command, Event, Exit, Launch, Offer, Pick, Replies, Request, Status, ToolCall, ToolDefinition,
+};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../node/js/protocol.ts");
@@ -27,6 +29,7 @@ fn the_generated_types_are_current() {
     all.visit::<Command>();
     all.visit::<Replies>();
     all.visit::<Event>();
+    all.visit::<Status>();
     all.visit::<Request>();
     all.visit::<ToolDefinition>();
     all.visit::<ToolCall>();

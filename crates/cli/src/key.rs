@@ -3,8 +3,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use errand_api::{
-    ConfigFile, Errand, Error, ErrorCode, Host, Keyring, OpenBrowser, Recipient, Result, Settings,
-    sign_in_to_openrouter,
+    ConfigFile, Errand, Error, ErrorCode, Host, Keyring, OpenBrowser, Recipient, Result, Settings, keep_openrouter_key,
 };
 use url::Url;
 
@@ -73,10 +72,7 @@ pub async fn run(data_dir: &Path, command: Command) -> Result<()> {
 
 async fn sign_in(mut settings: Settings, mcp: Option<String>, site: Url, browser: OpenBrowser) -> Result<()> {
     let Some(name) = mcp else {
-        // A keyring that cannot be used is found out before a key is made for nothing.
-        Keyring::system().has("openrouter").await?;
-        let key = sign_in_to_openrouter(&site, &settings.http()?, &browser).await?;
-        Keyring::system().set("openrouter", key, Some(Recipient::Service(&site))).await?;
+        keep_openrouter_key(&site, &settings.http()?, &browser).await?;
         terminal::note(r#"Signed in. As the model's apiKey, give {"keyring":"openrouter"}."#);
         return Ok(());
     };

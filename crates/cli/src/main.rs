@@ -5,6 +5,7 @@ mod catalog;
 mod config;
 mod doctor;
 mod key;
+mod metrics;
 mod model;
 mod offer;
 mod preference;

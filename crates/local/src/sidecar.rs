@@ -1,7 +1,6 @@
 //! Keeps `errand-infer` running while it is needed.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +18,8 @@ use ts_rs::TS;
 use crate::Library;
 
 const PROGRAM: &str = "errand-infer";
+/// From our own program: in a checkout or on Windows, in a .deb, and in a macOS app.
+const FOLDERS: [&str; 3] = ["", "../lib/Errand", "../Resources"];
 const IDLE_MS: u32 = 600_000;
 /// A broken connection is noticed a moment before the exit that broke it.
 const EXIT_WAIT: Duration = Duration::from_secs(2);
@@ -31,7 +32,7 @@ const ILLEGAL_INSTRUCTION: u32 = 0xC000_001D;
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct InferSettings {
-    /// The path of `errand-infer`. Default: beside the program, or else on PATH.
+    /// The path of `errand-infer`. Default: beside the program, where an installer put it, or else on PATH.
     pub command: Option<String>,
     /// It is stopped once it has not been used for this long. Default 600,000.
     pub idle_ms: Option<NonZeroU32>,
@@ -223,7 +224,8 @@ impl Drop for Hold {
 
 fn default_command() -> String {
     let name = format!("{PROGRAM}{}", std::env::consts::EXE_SUFFIX);
-    let beside =
-        std::env::current_exe().map(|own| own.with_file_name(name)).ok().filter(|path: &PathBuf| path.is_file());
-    beside.map_or(PROGRAM.into(), |path| path.display().to_string())
+    let own = std::env::current_exe().unwrap_or_default();
+    let found =
+        FOLDERS.iter().map(|folder| own.with_file_name("").join(folder).join(&name)).find(|path| path.is_file());
+    found.map_or(PROGRAM.into(), |path| path.display().to_string())
 }

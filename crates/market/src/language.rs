@@ -8,6 +8,18 @@ pub enum Language {
     Traditional,
 }
 
+impl Language {
+    /// For a BCP 47 tag, such as `zh-TW`.
+    pub fn of_locale(tag: &str) -> Self {
+        let has = |part| tag.split('-').any(|it| it.eq_ignore_ascii_case(part));
+        match has("zh") {
+            false => Self::English,
+            true if !has("Hans") && ["Hant", "TW", "HK", "MO"].into_iter().any(has) => Self::Traditional,
+            true => Self::Simplified,
+        }
+    }
+}
+
 /// One text in up to three languages. An empty string is a missing one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use errand_net::{Error, ErrorCode, Http, Result};
+use errand_net::{BreakerStatus, Error, ErrorCode, Http, Result};
 use futures_util::future::join_all;
 use regex::Regex;
 use url::Url;
@@ -80,6 +80,10 @@ impl Market {
 
     pub fn catalog(&self) -> &Arc<Catalog> {
         &self.catalog
+    }
+
+    pub fn breakers(&self) -> impl Iterator<Item = BreakerStatus> {
+        self.sources.iter().map(|source| source.breaker.status())
     }
 
     /// Whether a search may find sellers that no catalogue has.

@@ -28,6 +28,8 @@ pub struct MarketSettings {
     pub rates_url: Option<SecretUrl>,
     /// An online offer that is older than this is looked up again before it is picked. Default: 3,600,000.
     pub fresh_ms: Option<u32>,
+    /// How often the desktop app checks each watch. Default: 21,600,000, which is six hours.
+    pub watch_every_ms: Option<NonZeroU32>,
 }
 
 impl MarketSettings {

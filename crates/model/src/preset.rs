@@ -38,6 +38,8 @@ pub(crate) struct Preset {
     other_hosts: Vec<String>,
     /// Absent for a server that people run themselves.
     pub key_env: Option<String>,
+    /// A cheap model that calls tools well, for someone who knows no names.
+    suggested: Option<String>,
     /// The provider's id in the price table.
     pub prices: Option<String>,
     /// The format that its request fields are written for. Absent: they suit any.
@@ -171,6 +173,8 @@ pub struct ProviderInfo {
     pub base_url: String,
     /// Where its key is read from when none is given.
     pub key_env: Option<String>,
+    /// A model to start with.
+    pub suggested: Option<String>,
 }
 
 /// Those that are reached at an address.
@@ -180,6 +184,7 @@ pub fn providers() -> Vec<ProviderInfo> {
         title: preset.title.clone(),
         base_url: preset.base_url.as_str().trim_end_matches('/').into(),
         key_env: preset.key_env.clone(),
+        suggested: preset.suggested.clone(),
     };
     PRESETS.providers.iter().filter(|preset| !preset.is_local()).map(info).collect()
 }

@@ -95,6 +95,10 @@ impl Prompt {
         str::from_utf8(&self.body[..self.end]).expect("JSON is UTF-8")
     }
 
+    pub fn to_json(&self) -> Value {
+        serde_json::from_str(&format!("{}]}}", self.as_str())).unwrap_or_default()
+    }
+
     pub fn mark(&self) -> Mark {
         Mark { opening: self.opening, bytes: self.end }
     }

@@ -69,6 +69,11 @@ impl ModelSettings {
         Ok(self.resolve()?.endpoint)
     }
 
+    /// The one that is given, or else the provider's usual variable.
+    pub fn key(&self) -> Option<KeyRef> {
+        self.resolve().ok()?.key
+    }
+
     pub fn local(name: String) -> Self {
         Self { provider: Some(LOCAL_PROVIDER.into()), name, ..Self::default() }
     }

@@ -1,6 +1,8 @@
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use serde::Serialize;
+use ts_rs::TS;
 
 use crate::{Error, ErrorCode, Result};
 
@@ -21,6 +23,18 @@ struct State {
     is_probing: bool,
 }
 
+#[derive(Debug, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct BreakerStatus {
+    pub name: String,
+    /// Passing faults in a row.
+    pub failures: u32,
+    /// Absent while it is closed. At 0, the next call probes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_for_ms: Option<u64>,
+}
+
 /// Leave to make one call. Dropped unsettled, as by a cancellation, it counts neither way.
 pub struct Permit<'a> {
     breaker: &'a Breaker,
@@ -30,6 +44,12 @@ pub struct Permit<'a> {
 impl Breaker {
     pub fn new(name: String) -> Self {
         Self { name, state: Mutex::default() }
+    }
+
+    pub fn status(&self) -> BreakerStatus {
+        let State { failures, open_until, .. } = *self.state.lock();
+        let open_for_ms = open_until.map(|until| until.saturating_duration_since(Instant::now()).as_millis() as u64);
+        BreakerStatus { name: self.name.clone(), failures, open_for_ms }
     }
 
     pub fn admit(&self, now: Instant) -> Result<Permit<'_>> {

@@ -6,7 +6,7 @@ mod error;
 mod fetch;
 mod retry;
 
-pub use breaker::{Breaker, Permit};
+pub use breaker::{Breaker, BreakerStatus, Permit};
 pub use client::{Http, is_loopback, transport_error};
 pub use error::{Error, ErrorCode, Result};
 pub use retry::{backoff, retry_after_ms, retry_wait};

@@ -18,6 +18,7 @@ type CoreRequest =
   | { set_preference: { preference: StatedPreference; user: string | undefined } }
   | { forget_preference: { id: number; user: string | undefined } }
   | { delete_thread: { threadId: string; user: string | undefined } }
+  | "inspect"
   | "settings"
   | "status"
   | "close";

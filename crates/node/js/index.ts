@@ -173,6 +173,14 @@ export class Errand {
     return this.#channel.send<Settings>("settings").reply;
   }
 
+  /**
+   * Serves the inspector on loopback until `close`, and gives its address, with a token. It shows every user's threads,
+   * and can read and cancel, nothing else. It does not keep the process alive.
+   */
+  inspect(): Promise<string> {
+    return this.#channel.send<string>("inspect").reply;
+  }
+
   /** Cancels every task, waits until each has recorded its end, and lets go of the data folder. */
   close(): Promise<void> {
     this.#closing ??= this.#channel.send("close").reply.then(() => {});

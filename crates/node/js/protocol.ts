@@ -9,6 +9,16 @@ export type Alert = "target" | "restock";
  */
 export type Api = "chat" | "responses" | "messages";
 
+export type BreakerStatus = { name: string,
+/**
+ * Passing faults in a row.
+ */
+failures: number,
+/**
+ * Absent while it is closed. At 0, the next call probes.
+ */
+openForMs?: number, };
+
 /**
  * The most to spend on models.
  */
@@ -72,11 +82,11 @@ export type ClientCredentials = { tokenUrl: string, clientId: string, clientSecr
  */
 secretInBody?: boolean, };
 
-export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, } | { "type": "respond", threadId: string, id: string, answer: boolean | string, } | { "type": "threads",
+export type Command = { "type": "submit", query: string, threadId?: string, } | { "type": "cancel", threadId: string, user?: string, } | { "type": "respond", threadId: string, id: string, answer: boolean | string, } | { "type": "threads",
 /**
  * Only those with these words in their name, a question or an answer.
  */
-words?: string, } | { "type": "rename_thread", threadId: string, title: string, } | { "type": "delete_thread", threadId: string, } | { "type": "export", threadId: string, what: Export, } | { "type": "picture", url: string, } | { "type": "thread", threadId: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "sources" } | { "type": "change_source", name: string, change: SourceChange, } | { "type": "add_shop", url: string, } | { "type": "check_source", name: string, } | { "type": "spending" } | { "type": "set_budget", budget: Budget, } | { "type": "watches" } | { "type": "add_watch",
+words?: string, } | { "type": "rename_thread", threadId: string, title: string, } | { "type": "delete_thread", threadId: string, } | { "type": "export", threadId: string, what: Export, } | { "type": "picture", url: string, } | { "type": "thread", threadId: string, user?: string, } | { "type": "detail", threadId: string, user?: string, seq: number, } | { "type": "report", threadId: string, user?: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "upload", name: string, offset: number, base64: string, } | { "type": "import", file: Import, } | { "type": "remove_catalog", name: string, } | { "type": "keys" } | { "type": "set_key", name: string, key: string, } | { "type": "unset_key", name: string, } | { "type": "mcp_servers" } | { "type": "add_mcp_server", name: string, server: NewMcpServer, } | { "type": "remove_mcp_server", name: string, } | { "type": "begin_sign_in", baseUrl?: SecretUrl, } | { "type": "finish_sign_in" } | { "type": "cancel_sign_in" } | { "type": "check_model", model: ModelSettings, keepKey: boolean, } | { "type": "sources" } | { "type": "change_source", name: string, change: SourceChange, } | { "type": "add_shop", url: string, } | { "type": "check_source", name: string, } | { "type": "spending" } | { "type": "set_budget", budget: Budget, } | { "type": "watches" } | { "type": "add_watch",
 /**
  * A link, or a product's words.
  */
@@ -159,6 +169,12 @@ includesTax?: boolean, rates: Array<ShippingRate>,
  * How to ask the shop's cart for more.
  */
 cart?: Cart, };
+
+export type Detail = { "kind": "text", text: string, } | { "kind": "request", body: Record<string, unknown>,
+/**
+ * False if the model, the prompt or the tools have changed since.
+ */
+isAsSent: boolean, } | { "kind": "unknown" };
 
 export type Download = { name: string, host: string, bytes: number, doneBytes: number, };
 
@@ -285,11 +301,22 @@ export type FallbackReason = "budget" | "step_limit" | "time_limit";
 export type Guard = "allow_list" | "arguments" | "tier" | "quota" | "breaker" | "host" | "approval" | "deadline" | "filter" | "secrets" | "repeats" | "output";
 
 /**
+ * The options are those of `errand catalog import`.
+ */
+export type Import = { path: string, name?: string, currency?: string, decimal?: string, encoding?: string, };
+
+export type Imported = { catalog: CatalogInfo, skipped: number,
+/**
+ * Why the first few were skipped.
+ */
+faults: Array<string>, withoutCurrency: number, };
+
+/**
  * How a local model is run.
  */
 export type InferSettings = {
 /**
- * The path of `errand-infer`. Default: beside the program, or else on PATH.
+ * The path of `errand-infer`. Default: beside the program, where an installer put it, or else on PATH.
  */
 command?: string,
 /**
@@ -312,6 +339,16 @@ isWhole: boolean, };
  * stays in memory.
  */
 export type KeyRef = { env: string, } | { keyring: string, } | { oauth: ClientCredentials, } | string;
+
+export type KeyStatus = {
+/**
+ * A model's, a source's or an MCP server's name. Absent for a key in the keyring that nothing uses.
+ */
+usedBy?: string, place: KeyRef, isSet: boolean,
+/**
+ * Why that could not be told.
+ */
+problem?: ErrorInfo, };
 
 /**
  * A program to start. No shell reads it, so an argument is only ever an argument.
@@ -408,7 +445,11 @@ ratesUrl?: SecretUrl,
 /**
  * An online offer that is older than this is looked up again before it is picked. Default: 3,600,000.
  */
-freshMs?: number, };
+freshMs?: number,
+/**
+ * How often the desktop app checks each watch. Default: 21,600,000, which is six hours.
+ */
+watchEveryMs?: number, };
 
 /**
  * How to sign in to an MCP server. With no `clientId`, Errand registers itself.
@@ -459,6 +500,8 @@ unattended?: Array<string>,
  * Answers a form that the server wants the user to fill in with the form's defaults. Otherwise it is declined.
  */
 acceptDefaults?: boolean, };
+
+export type McpStatus = { name: string, tools: Array<string>, problem?: ErrorInfo, };
 
 /**
  * A model, named by its `provider`, its `baseUrl` or both.
@@ -520,6 +563,16 @@ export type NearbyServer = { title: string,
  * Each is ready to be set.
  */
 models: Array<ModelSettings>, };
+
+export type NewMcpServer = {
+/**
+ * A program, or an http or https address.
+ */
+place: string, args: Array<string>,
+/**
+ * It goes to the keyring. An address gets it as a bearer token, and a program in `variable`.
+ */
+key?: string, variable?: string, };
 
 /**
  * One seller's terms for one product.
@@ -719,6 +772,16 @@ cacheWrite?: Usd, };
 
 export type PricePoint = { at: string, price?: Money, stock: Stock, };
 
+export type ProcessStatus = { pid: number,
+/**
+ * The program's name and its arguments, with secrets redacted.
+ */
+command: string,
+/**
+ * Milliseconds since the Unix epoch.
+ */
+startedAt: number, };
+
 /**
  * How a model is asked. A field that is given replaces the preset's.
  */
@@ -784,7 +847,11 @@ export type ProviderInfo = { id: string, title: string, baseUrl: string,
 /**
  * Where its key is read from when none is given.
  */
-keyEnv?: string, };
+keyEnv?: string,
+/**
+ * A model to start with.
+ */
+suggested?: string, };
 
 /**
  * How many tasks run at once, and how many may wait.
@@ -836,7 +903,11 @@ cancel: boolean, respond: null,
 /**
  * The latest 200, newest first.
  */
-threads: Array<ThreadSummary>, thread: ThreadView, rename_thread: null, delete_thread: null,
+threads: Array<ThreadSummary>, thread: ThreadView, detail: Detail,
+/**
+ * The incident report, as Markdown.
+ */
+report: string, rename_thread: null, delete_thread: null,
 /**
  * The file's path.
  */
@@ -848,7 +919,23 @@ picture: string,
 /**
  * With none, and no source on, searches use the sample shop.
  */
-catalogs: Array<CatalogInfo>, sources: Array<SourceInfo>, change_source: null,
+catalogs: Array<CatalogInfo>,
+/**
+ * The path to import.
+ */
+upload: string, import: Imported, remove_catalog: null, keys: Array<KeyStatus>, set_key: null,
+/**
+ * Whether it was there.
+ */
+unset_key: boolean, mcp_servers: Array<McpStatus>, add_mcp_server: null, remove_mcp_server: null,
+/**
+ * The page to open.
+ */
+begin_sign_in: string,
+/**
+ * Comes once the user has signed in.
+ */
+finish_sign_in: KeyRef, cancel_sign_in: null, check_model: null, sources: Array<SourceInfo>, change_source: null,
 /**
  * Its name.
  */
@@ -860,7 +947,7 @@ check_source: number,
 /**
  * The latest 30 days with any, newest first.
  */
-spending: Array<DaySpent>, set_budget: null, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Status, providers: Array<ProviderInfo>, local_models: LocalModels, nearby_servers: Array<NearbyServer>, plan_download: Download, install_model: null, stop_download: null,
+spending: Array<DaySpent>, set_budget: null, watches: Array<Watch>, add_watch: Watch, check_watches: Array<Checked>, remove_watch: null, preferences: Array<Preference>, set_preference: Preference, forget_preference: null, status: Vitals, providers: Array<ProviderInfo>, local_models: LocalModels, nearby_servers: Array<NearbyServer>, plan_download: Download, install_model: null, stop_download: null,
 /**
  * Whether it was in use.
  */
@@ -1086,7 +1173,7 @@ currentCall?: string, };
 
 export type TerminalSize = { columns: number, rows: number, };
 
-export type ThreadSummary = { id: string,
+export type ThreadSummary = { id: string, user?: string,
 /**
  * The start of its first question, unless it has been renamed.
  */
@@ -1172,6 +1259,27 @@ outputTokens: number, reasoningTokens?: number, };
  * US dollars.
  */
 export type Usd = number;
+
+/**
+ * All that is going on, for the inspector.
+ */
+export type Vitals = { breakers: Array<BreakerStatus>,
+/**
+ * Those of every Errand in this process.
+ */
+processes: Array<ProcessStatus>, pools: Pools,
+/**
+ * Those that run or wait in this process, in the order that they came.
+ */
+tasks: Array<TaskStatus>, counters: Counters,
+/**
+ * By every user, and every process that shares the data folder.
+ */
+spentTodayUsd: Usd,
+/**
+ * Where the model's price comes from, when its provider reports no cost.
+ */
+priceSource?: CostSource, };
 
 export type Watch = { id: number,
 /**

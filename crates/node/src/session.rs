@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use errand_api::{
-    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Settings, StatedPreference, Task,
-    ToolDefinition, from_json,
+    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Role, Settings, StatedPreference,
+    Task, ToolDefinition, from_json,
 };
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::calls::Calls;
 use crate::children::{self, Children};
@@ -53,6 +54,7 @@ enum Request {
         id: u32,
         user: Option<String>,
     },
+    Inspect,
     Settings,
     Status,
     Close,
@@ -111,10 +113,12 @@ impl Link {
 }
 
 struct Session {
-    errand: Errand,
+    errand: Arc<Errand>,
     link: Arc<Link>,
     children: Children,
     has_listeners: Arc<AtomicBool>,
+    /// Its address, and what serves it.
+    inspector: Mutex<Option<(String, AbortOnDropHandle<()>)>>,
 }
 
 pub async fn run(
@@ -153,8 +157,9 @@ async fn serve(
         browser: has("onSignIn").then(|| link.hooks.clone().browser()),
         ship_to: None,
     };
-    let errand = Errand::open(settings, host).await?;
-    let session = Session { errand, link: link.clone(), children: Children::default(), has_listeners: Arc::default() };
+    let errand = Arc::new(Errand::open(settings, host).await?);
+    let (children, has_listeners, inspector) = Default::default();
+    let session = Session { errand, link: link.clone(), children, has_listeners, inspector };
     let (outbox, has_listeners) = (link.outbox.clone(), session.has_listeners.clone());
     session.errand.observe(move |event| {
         if has_listeners.load(Ordering::Relaxed) {
@@ -184,6 +189,7 @@ impl Session {
         let outbox = &self.link.outbox;
         match request {
             Request::Submit(request) => return self.submit(id, request).await.map(Some),
+            Request::Inspect => return Ok(Some(self.inspect().await?.into())),
             Request::Settings => return Ok(Some(self.errand.settings())),
             Request::Status => return Ok(Some(json!(self.errand.status().await?))),
             Request::Preferences { user } => {
@@ -211,9 +217,21 @@ impl Session {
             }
             Request::Listen(is_on) => self.has_listeners.store(is_on, Ordering::Relaxed),
             Request::DeleteThread { thread_id, user } => self.errand.delete_thread(&thread_id, user.as_deref()).await?,
-            Request::Close => self.errand.close().await,
+            Request::Close => {
+                self.inspector.lock().take();
+                self.errand.close().await
+            }
         }
         Ok(Some(Value::Null))
+    }
+
+    async fn inspect(&self) -> Result<String> {
+        if let Some((url, _)) = &*self.inspector.lock() {
+            return Ok(url.clone());
+        }
+        let (url, serving) = errand_web::listen(self.errand.clone(), Role::Inspector, 0, Default::default()).await?;
+        *self.inspector.lock() = Some((url.clone(), AbortOnDropHandle::new(tokio::spawn(serving))));
+        Ok(url)
     }
 
     async fn submit(&self, id: i64, request: errand_api::Request) -> Result<Value> {

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use ts_rs::TS;
 
+use crate::census::{Counted, command_of};
 use crate::launch::Resolved;
 use crate::output::Tail;
 use crate::relay::{collect, feed, on_thread};
@@ -99,11 +100,13 @@ impl Child {
         let state = Arc::new(State { stop: scope.ended.child_token(), stdout, stderr, exit: SetOnce::new() });
         let (report, reported) = oneshot::channel();
         scope.cleanups.spawn(async move {
+            let command = command_of(&program);
             let started = tokio::task::spawn_blocking(move || start(program, terminal)).await;
             let (mut tree, leader, ends) = match started.unwrap_or_else(|panic| Err(panic.into())) {
                 Ok(started) => started,
                 Err(error) => return drop(report.send(Err(error))),
             };
+            let counted = Counted::new(leader.pid, command);
             let child = Self { pid: leader.pid, input: Mutex::default(), state: state.clone() };
             // Tokio's own wait needs SIGCHLD on some systems, and Node claims that signal too.
             let exited = on_thread(leader.wait).shared();
@@ -125,7 +128,7 @@ impl Child {
             state.stop.cancel();
             on_thread(move || {
                 tree.stop();
-                drop(tree);
+                drop((tree, counted));
             })
             .await;
             let (code, signal) = timeout(DRAIN_WAIT, exited).await.ok().flatten().unwrap_or_default();

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use errand_guard::{Find, InstructionFilter, Secrets};
 use errand_model::Model;
-use errand_net::{Error, ErrorCode, Result};
+use errand_net::{BreakerStatus, Error, ErrorCode, Result};
 use parking_lot::Mutex;
 use serde::Serialize;
 use tokio::runtime::Handle;
@@ -17,12 +17,12 @@ use crate::audience::Audience;
 use crate::budget::{Ledger, today};
 use crate::event::Observer;
 use crate::journal::{DaySpent, Entry, Journal, Record, thread_busy, title_of};
-use crate::openings::Openings;
+use crate::outfit::Outfit;
 use crate::status::heed_cancellations;
-use crate::tools::{Spills, Toolbox};
+use crate::tools::Spills;
 use crate::{
     Admission, Attendance, Budget, Counters, Event, EventKind, Gate, Limits, Queue, Request, Task, ThreadKey,
-    ThreadSummary, Tool, Toolkit, run,
+    ThreadSummary, Tool, Toolkit, Whose, run,
 };
 
 #[derive(Default)]
@@ -56,9 +56,7 @@ pub(crate) struct Shared {
     pub budget: Mutex<Budget>,
     pub spills: Arc<Spills>,
     pub model: Mutex<Option<Arc<Model>>>,
-    pub openings: Openings,
-    pub toolkit: Option<Box<dyn Toolkit>>,
-    pub toolbox: Toolbox,
+    pub outfit: Mutex<Arc<Outfit>>,
     pub limits: Limits,
     pub roster: Mutex<Roster>,
     pub gate: Option<Gate>,
@@ -69,6 +67,12 @@ pub(crate) struct Shared {
     pub has_tasks: Notify,
     pub counters: Mutex<Counters>,
     pub observers: Mutex<Vec<Observer>>,
+}
+
+impl Shared {
+    pub fn outfit(&self) -> Arc<Outfit> {
+        self.outfit.lock().clone()
+    }
 }
 
 /// A thread as the events that made it.
@@ -86,21 +90,18 @@ impl Runtime {
         check_can_answer(model.as_ref(), toolkit.as_deref())?;
         // Each builds a table on first use. Here that goes on while the journal waits for the disk.
         tokio::task::spawn_blocking(|| (Secrets.finds_any(""), today(), InstructionFilter.finds_any("")));
-        let toolbox = Toolbox::new(toolkit.iter().flat_map(|toolkit| toolkit.tools()).collect(), tools, &limits)?;
+        let outfit = Outfit::new(toolkit.map(Into::into), system, tools, &limits)?;
         let spills = Arc::new(Spills::new(data_dir.join("spill"), limits.spill_bytes.get().into()));
-        let openings = Openings::new(toolkit.as_deref(), system.as_deref(), &toolbox);
         let mut roster = Roster::new(queue);
         roster.set_model_slots(model.as_ref().and_then(Model::slots));
         let journal = Arc::new(Journal::open(data_dir).await?);
         let shared = Arc::new(Shared {
-            openings,
+            outfit: Mutex::new(outfit.into()),
             ledger: Ledger::new(journal.clone()),
             journal,
             budget: Mutex::new(budget),
             spills: spills.clone(),
             model: Mutex::new(model.map(Arc::new)),
-            toolkit,
-            toolbox,
             limits,
             roster: Mutex::new(roster),
             gate,
@@ -180,10 +181,24 @@ impl Runtime {
 
     /// Running tasks keep the model that they began with.
     pub fn set_model(&self, model: Option<Model>) -> Result<()> {
-        check_can_answer(model.as_ref(), self.shared.toolkit.as_deref())?;
+        check_can_answer(model.as_ref(), self.shared.outfit().toolkit.as_deref())?;
         self.shared.roster.lock().set_model_slots(model.as_ref().and_then(Model::slots));
         *self.shared.model.lock() = model.map(Arc::new);
         Ok(())
+    }
+
+    /// Replaces the tools that are not the toolkit's. Running tasks keep those that they began with.
+    pub fn set_tools(&self, tools: Vec<Tool>) -> Result<()> {
+        let old = self.shared.outfit();
+        let outfit = Outfit::new(old.toolkit.clone(), old.instructions.clone(), tools, &self.shared.limits)?;
+        *self.shared.outfit.lock() = outfit.into();
+        Ok(())
+    }
+
+    /// The models', and then the tools'.
+    pub fn breakers(&self) -> Vec<BreakerStatus> {
+        let models = std::iter::successors(self.model(), |model| model.lite.clone());
+        models.map(|model| model.breaker.status()).chain(self.shared.outfit().toolbox.breakers()).collect()
     }
 
     pub fn budget(&self) -> Budget {
@@ -200,8 +215,8 @@ impl Runtime {
     }
 
     /// Those that have `words`, which may be none.
-    pub async fn threads(&self, user: Option<&str>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
-        self.shared.journal.threads(user, words, limit).await
+    pub async fn threads(&self, whose: Whose<'_>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+        self.shared.journal.threads(whose, words, limit).await
     }
 
     pub async fn rename_thread(&self, thread: &ThreadKey, mut title: String) -> Result<()> {

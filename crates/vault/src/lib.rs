@@ -10,7 +10,7 @@ mod sign_in;
 
 pub use address::{SecretUrl, names_secret};
 pub use keyring::Keyring;
-pub use openrouter::sign_in_to_openrouter;
-pub use reference::{KeyInfo, KeyRef, KeySource, Recipient};
+pub use openrouter::keep_openrouter_key;
+pub use reference::{KeyRef, Recipient};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use sign_in::{OpenBrowser, SignIn};

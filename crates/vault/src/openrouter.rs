@@ -6,15 +6,26 @@ use serde::Deserialize;
 use serde_json::json;
 use url::Url;
 
-use crate::{OpenBrowser, SignIn};
+use crate::{KeyRef, Keyring, OpenBrowser, Recipient, SignIn};
+
+const KEY_NAME: &str = "openrouter";
 
 #[derive(Deserialize)]
 struct Granted {
     key: SecretString,
 }
 
-/// OpenRouter's PKCE flow, at `site`. It gives an ordinary API key. Drop the future to cancel.
-pub async fn sign_in_to_openrouter(site: &Url, http: &Http, open: &OpenBrowser) -> Result<SecretString> {
+/// Signs in at `site`, and puts the key in the keyring. Drop the future to cancel.
+pub async fn keep_openrouter_key(site: &Url, http: &Http, open: &OpenBrowser) -> Result<KeyRef> {
+    // A keyring that cannot be used is found out before a key is made for nothing.
+    Keyring::system().has(KEY_NAME).await?;
+    let key = sign_in(site, http, open).await?;
+    Keyring::system().set(KEY_NAME, key, Some(Recipient::Service(site))).await?;
+    Ok(KeyRef::Keyring { keyring: KEY_NAME.into() })
+}
+
+/// OpenRouter's PKCE flow, which gives an ordinary API key.
+async fn sign_in(site: &Url, http: &Http, open: &OpenBrowser) -> Result<SecretString> {
     http.check_can_carry_key(site)?;
     let at = |path| site.join(path).map_err(|_| Error::new(ErrorCode::InvalidOptions, "That is not a site's address."));
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();

@@ -53,22 +53,6 @@ impl std::fmt::Display for Recipient<'_> {
     }
 }
 
-/// All that can be known of a key without its value.
-#[derive(Debug, PartialEq, Serialize, TS)]
-pub struct KeyInfo {
-    pub exists: bool,
-    pub source: KeySource,
-}
-
-#[derive(Debug, PartialEq, Serialize, TS)]
-#[serde(rename_all = "lowercase")]
-pub enum KeySource {
-    Env,
-    Keyring,
-    OAuth,
-    Memory,
-}
-
 impl KeyRef {
     /// Call this for each request, so that no copy of the value is kept.
     pub async fn resolve(&self, to: Recipient<'_>, http: &Http) -> Result<SecretString> {
@@ -87,14 +71,13 @@ impl KeyRef {
         Ok(key)
     }
 
-    pub async fn describe(&self) -> Result<KeyInfo> {
-        let (exists, source) = match self {
-            Self::Memory(_) => (true, KeySource::Memory),
-            Self::Env { env } => (variable(env).is_some(), KeySource::Env),
-            Self::Keyring { keyring } => (Keyring::system().has(keyring).await?, KeySource::Keyring),
-            Self::OAuth { oauth } => (Box::pin(oauth.client_secret.describe()).await?.exists, KeySource::OAuth),
-        };
-        Ok(KeyInfo { exists, source })
+    pub async fn exists(&self) -> Result<bool> {
+        match self {
+            Self::Memory(_) => Ok(true),
+            Self::Env { env } => Ok(variable(env).is_some()),
+            Self::Keyring { keyring } => Keyring::system().has(keyring).await,
+            Self::OAuth { oauth } => Box::pin(oauth.client_secret.exists()).await,
+        }
     }
 
     /// Lets the redactor know the value ahead of any request, if that takes no waiting.
@@ -144,6 +127,6 @@ mod tests {
         let key = KeyRef::Env { env: "ERRAND_TEST_UNSET".into() };
         let error = key.resolve(Recipient::Program("p"), &Http::default()).await.unwrap_err();
         assert!(error.code == ErrorCode::Auth && error.message.contains("ERRAND_TEST_UNSET"));
-        assert_eq!(key.describe().await.unwrap(), KeyInfo { exists: false, source: KeySource::Env });
+        assert!(!key.exists().await.unwrap());
     }
 }

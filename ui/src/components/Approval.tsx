@@ -1,14 +1,14 @@
 import { ShieldQuestion } from "lucide-react";
-import { type ReactElement, useState } from "react";
+import type { ReactElement } from "react";
 import { fill, t } from "../strings";
-import { messageOf, send } from "../transport";
+import { send } from "../transport";
 import type { Turn } from "../turns";
+import { useAction } from "../useAction";
+import { Problem } from "./Dialog";
 
 export function Approval({ threadId, id, name, args }: NonNullable<Turn["approval"]>): ReactElement {
-  const [problem, setProblem] = useState<string>();
-  const respond = (answer: boolean): void => {
-    send({ type: "respond", threadId, id, answer }).catch((thrown) => setProblem(messageOf(thrown)));
-  };
+  const { problem, run } = useAction();
+  const respond = (answer: boolean): unknown => run(send({ type: "respond", threadId, id, answer }));
   return (
     <div className="approval" role="alert">
       <p>
@@ -16,7 +16,7 @@ export function Approval({ threadId, id, name, args }: NonNullable<Turn["approva
         {fill(t.approve, { name })}
       </p>
       <pre>{JSON.stringify(args, null, 2)}</pre>
-      {problem && <p className="problem">{problem}</p>}
+      <Problem text={problem} />
       <footer>
         <button type="button" name="deny" onClick={() => respond(false)}>
           {t.deny}

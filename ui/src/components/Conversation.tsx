@@ -1,5 +1,6 @@
-import { CircleAlert, LoaderCircle } from "lucide-react";
-import { memo, type ReactElement, useEffect, useRef } from "react";
+import { CircleAlert } from "lucide-react";
+import { memo, type ReactElement, useEffect, useRef, useState } from "react";
+import { adviceFor } from "../advice";
 import { formatShare, formatWait } from "../format";
 import { fill, t } from "../strings";
 import { messageOf } from "../transport";
@@ -8,36 +9,64 @@ import type { Thread } from "../useThread";
 import { Approval } from "./Approval";
 import { Card } from "./Card";
 import { Comparison } from "./Comparison";
+import { Busy } from "./Dialog";
 import { Question } from "./Question";
 import { Spending } from "./Spending";
 
-export function Conversation({ thread, onAsk }: { thread: Thread; onAsk(query: string): void }): ReactElement {
+/** A long thread is drawn from its end, so many at a time. */
+const TURNS_AT_ONCE = 20;
+
+interface Actions {
+  onAsk(query: string): void;
+  onMend(): void;
+}
+
+interface Props extends Actions {
+  thread: Thread;
+  budgetUsd: number | undefined;
+}
+
+export function Conversation({ thread, budgetUsd, ...actions }: Props): ReactElement {
+  const [shown, setShown] = useState(TURNS_AT_ONCE);
   const last = thread.turns.at(-1);
   return (
-    <div className="conversation">
-      {thread.turns.map((turn) => (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
+    <section className="conversation" tabIndex={0} aria-label={t.conversation}>
+      {thread.isLoading && (
+        <div className="turn column slow">
+          <Busy />
+        </div>
+      )}
+      {thread.turns.length > shown && (
+        <button type="button" className="earlier" onClick={() => setShown(shown + TURNS_AT_ONCE)}>
+          {t.earlier}
+        </button>
+      )}
+      {thread.turns.slice(-shown).map((turn) => (
         <TurnView
           key={turn.seq}
           threadId={thread.id ?? ""}
           turn={turn}
           isLast={turn === last}
           running={turn === last && thread.running}
-          onAsk={onAsk}
+          budgetUsd={turn === last ? budgetUsd : undefined}
+          {...actions}
         />
       ))}
-    </div>
+    </section>
   );
 }
 
-interface TurnProps {
+interface TurnProps extends Actions {
   threadId: string;
   turn: Turn;
   isLast: boolean;
   running: boolean;
-  onAsk(query: string): void;
+  budgetUsd: number | undefined;
 }
 
-const TurnView = memo(({ threadId, turn, isLast, running, onAsk }: TurnProps): ReactElement => {
+const TurnView = memo(({ threadId, turn, isLast, running, budgetUsd, onAsk, onMend }: TurnProps): ReactElement => {
+  const advice = adviceFor(turn.error);
   const { query, result, error } = turn;
   const text = result?.text ?? turn.text;
   const element = useRef<HTMLElement>(null);
@@ -47,18 +76,15 @@ const TurnView = memo(({ threadId, turn, isLast, running, onAsk }: TurnProps): R
   }, [isLast]);
 
   return (
-    <section className="turn column" ref={element} aria-busy={running}>
+    <section className="turn column" ref={element}>
       <p className="query">{query}</p>
-      <div aria-live="polite">{text && <p className="answer">{text}</p>}</div>
+      <div aria-live="polite" aria-busy={running}>
+        {text && <p className="answer">{text}</p>}
+      </div>
       {running && turn.approval && <Approval key={turn.approval.id} {...turn.approval} />}
       {running && turn.question && <Question key={turn.question.id} {...turn.question} />}
-      {running && !text && !turn.approval && !turn.question && (
-        <p className="progress" role="status">
-          <LoaderCircle className="spin" />
-          {progressOf(turn)}
-        </p>
-      )}
-      <Spending turn={turn} />
+      {running && !text && !turn.approval && !turn.question && <Busy text={progressOf(turn)} />}
+      <Spending turn={turn} budgetUsd={budgetUsd} />
       {result && result.picks.length > 0 && (
         <ol className="cards">
           {result.picks.map((pick, index) => (
@@ -70,7 +96,15 @@ const TurnView = memo(({ threadId, turn, isLast, running, onAsk }: TurnProps): R
       {!running && !result && (
         <div className="failure" data-code={error?.code ?? "INTERRUPTED"} role="status">
           <CircleAlert />
-          <p>{endingOf(turn)}</p>
+          <p>
+            {endingOf(turn)} {advice?.text}
+            {error && error.code !== "CANCELLED" && error.code !== "INTERRUPTED" && <small>{messageOf(error)}</small>}
+          </p>
+          {isLast && advice?.isInSettings && (
+            <button type="button" name="mend" onClick={onMend}>
+              {t.openSettings}
+            </button>
+          )}
           {isLast && (
             <button type="button" onClick={() => onAsk(query)}>
               {t.retry}
@@ -84,16 +118,14 @@ const TurnView = memo(({ threadId, turn, isLast, running, onAsk }: TurnProps): R
 
 const TOLD_OF = ["item_search", "price_compare", "read_page", "web_search", "fork", "shipping_calc"] as const;
 
-function progressOf({ log, place, loaded = 1 }: Turn): string {
+function progressOf({ doing, place, loaded = 1 }: Turn): string {
   if (place) return fill(t.waiting, { position: place.position, wait: formatWait(place.etaSeconds) });
   if (loaded < 1) return fill(t.loadingModel, { done: formatShare(loaded) });
-  const last = log.at(-1);
-  if (last && "type" in last && last.type === "retry") return t.retrying;
-  const name = last && "call" in last && !last.result ? last.call.name : undefined;
-  return t[TOLD_OF.find((it) => it === name) ?? "thinking"];
+  if (doing?.type === "retry") return t.retrying;
+  return t[TOLD_OF.find((it) => it === doing?.name) ?? "thinking"];
 }
 
 function endingOf({ error }: Turn): string {
   if (!error || error.code === "INTERRUPTED") return t.interrupted;
-  return error.code === "CANCELLED" ? t.stopped : `${t.failed} ${messageOf(error)}`;
+  return error.code === "CANCELLED" ? t.stopped : t.failed;
 }

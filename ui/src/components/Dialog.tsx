@@ -1,4 +1,4 @@
-import { X } from "lucide-react";
+import { LoaderCircle, X } from "lucide-react";
 import { type ReactElement, type ReactNode, useEffect, useRef } from "react";
 import { t } from "../strings";
 
@@ -25,10 +25,45 @@ export function Dialog({ title, className, onClose, children }: Props): ReactEle
   );
 }
 
-export function Problem({ text }: { text: string | undefined }): ReactElement | null {
+export function Problem({ text, advice }: { text: string | undefined; advice?: string }): ReactElement | null {
   return text ? (
     <p className="problem" role="alert">
+      {advice && <b>{advice} </b>}
       {text}
     </p>
   ) : null;
+}
+
+export function Busy({ text = t.loading }: { text?: string }): ReactElement {
+  return (
+    <p className="progress" role="status">
+      <LoaderCircle className="spin" />
+      {text}
+    </p>
+  );
+}
+
+interface PagesProps<Name> {
+  names: readonly Name[];
+  current: Name;
+  onChoose(name: NoInfer<Name>): void;
+}
+
+export function Pages<Name extends keyof typeof t>({ names, current, onChoose }: PagesProps<Name>): ReactElement {
+  return (
+    <div className="pages">
+      {names.map((name) => (
+        <button
+          type="button"
+          className="quiet"
+          key={name}
+          name={name}
+          aria-pressed={name === current}
+          onClick={() => onChoose(name)}
+        >
+          {t[name]}
+        </button>
+      ))}
+    </div>
+  );
 }

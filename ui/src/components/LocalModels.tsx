@@ -4,6 +4,7 @@ import type { LocalModels as Listing, ModelSettings, NearbyServer } from "../pro
 import { fill, t } from "../strings";
 import { send } from "../transport";
 import { ModelInstaller } from "./ModelInstaller";
+import { RemoveButton } from "./RemoveButton";
 
 const POLL_MS = 400;
 
@@ -25,7 +26,6 @@ export function LocalModels({ model, onChanged, onProblem }: Props): ReactElemen
   const [listing, setListing] = useState<Listing>();
   const [servers, setServers] = useState<NearbyServer[]>([]);
   const [chosen, setChosen] = useState<string>();
-  const [doomed, setDoomed] = useState<string>();
 
   const refresh = useCallback(() => send({ type: "local_models" }).then(setListing, onProblem), [onProblem]);
   useEffect(() => {
@@ -35,10 +35,8 @@ export function LocalModels({ model, onChanged, onProblem }: Props): ReactElemen
     return () => clearInterval(timer);
   }, [refresh, onProblem]);
 
-  const remove = (name: string): void => {
-    setDoomed(doomed === name ? undefined : name);
-    if (doomed === name) send({ type: "remove_model", name }).then(onChanged, onProblem).finally(refresh);
-  };
+  const remove = (name: string): unknown =>
+    send({ type: "remove_model", name }).then(onChanged, onProblem).finally(refresh);
   const option = (settings: ModelSettings, detail: string, disabled = false): ReactElement => {
     const value = JSON.stringify(settings);
     const checked = !disabled && value === (chosen ?? JSON.stringify(model));
@@ -64,9 +62,7 @@ export function LocalModels({ model, onChanged, onProblem }: Props): ReactElemen
             isWhole ? formatBytes(bytes) : fill(t.unfinished, { size: formatBytes(bytes) }),
             !isWhole,
           )}
-          <button type="button" className="remove" onClick={() => remove(name)} onBlur={() => setDoomed(undefined)}>
-            {doomed === name ? t.reallyRemove : t.remove}
-          </button>
+          <RemoveButton what={name} onRemove={() => remove(name)} />
         </div>
       ))}
       {servers.flatMap(({ title, models }) =>

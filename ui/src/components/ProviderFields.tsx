@@ -41,7 +41,7 @@ export function ProviderFields({ model, onProblem }: Props): ReactElement {
   }, [onProblem]);
 
   return (
-    <>
+    <div className="fields">
       <label>
         {t.provider}
         <select name="provider" value={provider} onChange={(event) => setProvider(event.target.value)}>
@@ -66,7 +66,7 @@ export function ProviderFields({ model, onProblem }: Props): ReactElement {
       </label>
       <label>
         {t.modelName}
-        <input name="name" required defaultValue={model?.name} />
+        <input key={provider} name="name" required defaultValue={isSameProvider ? model?.name : preset?.suggested} />
       </label>
       <label>
         {t.key}
@@ -103,6 +103,6 @@ export function ProviderFields({ model, onProblem }: Props): ReactElement {
           />
         </label>
       )}
-    </>
+    </div>
   );
 }

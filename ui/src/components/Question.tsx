@@ -1,17 +1,17 @@
 import { MessageCircleQuestion } from "lucide-react";
 import { type FormEvent, type ReactElement, useState } from "react";
 import { t } from "../strings";
-import { messageOf, send } from "../transport";
+import { send } from "../transport";
 import type { Turn } from "../turns";
+import { useAction } from "../useAction";
+import { Problem } from "./Dialog";
 
 const MAX_ANSWER_CHARS = 1000;
 
 export function Question({ threadId, id, text, options }: NonNullable<Turn["question"]>): ReactElement {
   const [own, setOwn] = useState("");
-  const [problem, setProblem] = useState<string>();
-  const respond = (answer: string): void => {
-    send({ type: "respond", threadId, id, answer }).catch((thrown) => setProblem(messageOf(thrown)));
-  };
+  const { problem, run } = useAction();
+  const respond = (answer: string): unknown => run(send({ type: "respond", threadId, id, answer }));
   const onSubmit = (event: FormEvent): void => {
     event.preventDefault();
     respond(own);
@@ -41,7 +41,7 @@ export function Question({ threadId, id, text, options }: NonNullable<Turn["ques
           {t.answer}
         </button>
       </form>
-      {problem && <p className="problem">{problem}</p>}
+      <Problem text={problem} />
     </div>
   );
 }

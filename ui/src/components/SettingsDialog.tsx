@@ -1,42 +1,36 @@
 import { type ReactElement, useState } from "react";
-import type { Settings } from "../protocol";
+import type { CatalogInfo, Settings } from "../protocol";
 import { t } from "../strings";
 import { AboutYou } from "./AboutYou";
 import { Budgets } from "./Budgets";
-import { Dialog } from "./Dialog";
+import { Dialog, Pages } from "./Dialog";
+import { Keys } from "./Keys";
+import { McpServers } from "./McpServers";
+import { ModelForm } from "./ModelForm";
 import { Shops } from "./Shops";
 
-const PAGES = ["shops", "you", "spending"] as const;
+const PAGES = ["shops", "model", "you", "spending", "keys", "mcp"] as const;
+export type SettingsPage = (typeof PAGES)[number];
 
-export function SettingsDialog({
-  settings,
-  onChanged,
-  onClose,
-}: {
+interface Props {
+  first: SettingsPage;
   settings: Settings;
+  catalogs: CatalogInfo[];
   onChanged(): void;
   onClose(): void;
-}): ReactElement {
-  const [page, setPage] = useState<(typeof PAGES)[number]>("shops");
+}
+
+export function SettingsDialog({ first, settings, catalogs, onChanged, onClose }: Props): ReactElement {
+  const [page, setPage] = useState(first);
   return (
     <Dialog title={t.settings} className="settings" onClose={onClose}>
-      <div className="pages">
-        {PAGES.map((name) => (
-          <button
-            type="button"
-            className="quiet"
-            key={name}
-            name={name}
-            aria-pressed={name === page}
-            onClick={() => setPage(name)}
-          >
-            {t[name]}
-          </button>
-        ))}
-      </div>
-      {page === "shops" && <Shops settings={settings} onChanged={onChanged} />}
+      <Pages names={PAGES} current={page} onChoose={setPage} />
+      {page === "shops" && <Shops {...{ settings, catalogs, onChanged }} />}
+      {page === "model" && <ModelForm model={settings.model} action={t.save} onChanged={onChanged} onSaved={onClose} />}
       {page === "you" && <AboutYou />}
       {page === "spending" && <Budgets budget={settings.budget} onChanged={onChanged} />}
+      {page === "keys" && <Keys />}
+      {page === "mcp" && <McpServers servers={settings.mcp ?? {}} onChanged={onChanged} />}
     </Dialog>
   );
 }

@@ -1,11 +1,12 @@
 import { type ReactElement, useState } from "react";
 import { fieldsOf } from "../form";
-import type { Settings, SourceChange, SourceInfo, SourceKind, SourceSettings } from "../protocol";
-import { aboutOf, titleOf } from "../sourceTexts";
+import type { CatalogInfo, Settings, SourceChange, SourceInfo, SourceKind, SourceSettings } from "../protocol";
 import { t } from "../strings";
+import { aboutOf, titleOf } from "../texts/sources";
 import { send } from "../transport";
 import { useAction, useListing } from "../useAction";
 import { Problem } from "./Dialog";
+import { PriceLists } from "./PriceLists";
 
 type Field = Exclude<keyof SourceChange, "enabled">;
 const NEEDS: Partial<Record<SourceKind, Field[]>> = {
@@ -15,7 +16,13 @@ const NEEDS: Partial<Record<SourceKind, Field[]>> = {
 };
 const LABELS: Record<Field, string> = { clientId: t.clientId, apiKey: t.key, url: t.address };
 
-export function Shops({ settings, onChanged }: { settings: Settings; onChanged(): void }): ReactElement {
+interface Props {
+  settings: Settings;
+  catalogs: CatalogInfo[];
+  onChanged(): void;
+}
+
+export function Shops({ settings, catalogs, onChanged }: Props): ReactElement {
   const [sources, { isBusy, problem, run }] = useListing("sources");
   return (
     <div className="page">
@@ -44,6 +51,7 @@ export function Shops({ settings, onChanged }: { settings: Settings; onChanged()
         </button>
       </form>
       <Problem text={problem} />
+      <PriceLists catalogs={catalogs} onChanged={onChanged} />
     </div>
   );
 }
@@ -58,7 +66,7 @@ function Shop({ source, saved, onChanged }: ShopProps): ReactElement {
   const { name, kind, enabled } = source;
   const [isAsking, setIsAsking] = useState(false);
   const [works, setWorks] = useState(false);
-  const { isBusy, problem, run } = useAction();
+  const { isBusy, problem, advice, run } = useAction();
   const needs = NEEDS[kind] ?? [];
   const change = async (change: SourceChange): Promise<void> => {
     setWorks(false);
@@ -118,7 +126,7 @@ function Shop({ source, saved, onChanged }: ShopProps): ReactElement {
           {t.works}
         </p>
       )}
-      <Problem text={problem} />
+      <Problem text={problem} advice={advice === t.adviceModel ? undefined : advice} />
     </section>
   );
 }

@@ -1,15 +1,13 @@
 import { Cpu, Eye, Plus, Settings2 } from "lucide-react";
-import { type ReactElement, useEffect, useState } from "react";
+import type { ReactElement } from "react";
 import { formatModel } from "../format";
-import icon from "../icon.svg";
-import type { ThreadSummary } from "../protocol";
 import { t } from "../strings";
-import { send } from "../transport";
 import type { Workspace } from "../useWorkspace";
+import type { SettingsPage } from "./SettingsDialog";
+import { Meter, spentOf } from "./Spending";
+import { Brand, ThreadList } from "./ThreadList";
 
-const TYPING_MS = 150;
-
-export type Panel = "model" | "settings" | "watches";
+export type Panel = SettingsPage | "watches" | "setup";
 
 interface Props {
   workspace: Workspace;
@@ -18,61 +16,28 @@ interface Props {
   onShow(panel: Panel): void;
 }
 
-export function Sidebar({ workspace: { threads, settings }, threadId, onOpen, onShow }: Props): ReactElement {
-  const [words, setWords] = useState("");
-  const [found, setFound] = useState<ThreadSummary[]>();
-  useEffect(() => {
-    if (!words.trim() || threads.length === 0) return setFound(undefined);
-    let isCurrent = true;
-    // A journal that cannot be read is reported with the full list.
-    const search = (): unknown =>
-      send({ type: "threads", words }).then(
-        (it) => isCurrent && setFound(it),
-        () => {},
-      );
-    const timer = setTimeout(search, TYPING_MS);
-    return () => {
-      isCurrent = false;
-      clearTimeout(timer);
-    };
-  }, [words, threads]);
-
+export function Sidebar({ workspace, threadId, onOpen, onShow }: Props): ReactElement {
+  const { threads, settings, spentTodayUsd = 0 } = workspace;
   return (
     <nav className="sidebar">
-      <p className="brand">
-        <img src={icon} alt="" />
-        Errand
-      </p>
+      <Brand />
       <button type="button" className="new" onClick={() => onOpen(undefined)}>
         <Plus />
         {t.newQuestion}
       </button>
-      {threads.length > 0 && (
-        <input
-          type="search"
-          aria-label={t.searchThreads}
-          placeholder={t.searchThreads}
-          value={words}
-          onChange={(event) => setWords(event.target.value)}
-        />
+      <ThreadList threads={threads} current={{ id: threadId }} onOpen={({ id }) => onOpen(id)} />
+      {settings && spentTodayUsd > 0 && (
+        <button type="button" className="quiet today" onClick={() => onShow("spending")}>
+          <small>{t.today}</small>
+          <small>{spentOf(spentTodayUsd, settings.budget.dayUsd)}</small>
+          <Meter label={t.today} value={spentTodayUsd} most={settings.budget.dayUsd} />
+        </button>
       )}
-      <h2>{t.threads}</h2>
-      <ul>
-        {threads.length === 0 && <li className="hint">{t.noThreads}</li>}
-        {found?.length === 0 && <li className="hint">{t.noMatches}</li>}
-        {(found ?? threads).map(({ id, title }) => (
-          <li key={id}>
-            <button type="button" title={title} aria-current={id === threadId} onClick={() => onOpen(id)}>
-              {title}
-            </button>
-          </li>
-        ))}
-      </ul>
       <button type="button" className="quiet" name="watches" onClick={() => onShow("watches")}>
         <Eye />
         {t.watches}
       </button>
-      <button type="button" className="quiet" name="settings" disabled={!settings} onClick={() => onShow("settings")}>
+      <button type="button" className="quiet" name="settings" disabled={!settings} onClick={() => onShow("shops")}>
         <Settings2 />
         {t.settings}
       </button>

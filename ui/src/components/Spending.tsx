@@ -1,21 +1,31 @@
 import { Gauge } from "lucide-react";
 import type { ReactElement } from "react";
 import { formatCost } from "../format";
-import { t } from "../strings";
+import { fill, t } from "../strings";
 import type { Turn } from "../turns";
 
-/** A turn's tier and cost. A free one has neither to show. */
-export function Spending({ turn: { tier, costUsd, log } }: { turn: Turn }): ReactElement | null {
+export function Meter({ label, value, most }: { label: string; value: number; most: number }): ReactElement {
+  return <progress className="meter" aria-label={label} max={Math.max(most, value) || 1} value={value} />;
+}
+
+export function spentOf(spent: number, budget: number): string {
+  return fill(t.spentOf, { spent: formatCost(spent), budget: formatCost(budget) });
+}
+
+/** A turn's tier and cost. A free one has neither to show. An earlier turn's budget is not known. */
+export function Spending({ turn, budgetUsd }: { turn: Turn; budgetUsd: number | undefined }): ReactElement | null {
+  const { tier, costUsd, isEstimate } = turn;
   if (costUsd === 0 && tier === "main") return null;
-  const isEstimate = log.some((it) => "costUsd" in it && (it.estimated || it.costSource === "default"));
+  const spent = budgetUsd === undefined ? formatCost(costUsd) : spentOf(costUsd, budgetUsd);
   return (
     <p className="spending" data-tier={tier}>
       <span className="tier">
         <Gauge />
         {t[tier]}
       </span>
-      {costUsd > 0 && <span>{formatCost(costUsd) + (isEstimate ? ` (${t.estimated})` : "")}</span>}
-      {tier !== "main" && <span>{t[`${tier}Detail`]}</span>}
+      {costUsd > 0 && budgetUsd !== undefined && <Meter label={t.thisQuestion} value={costUsd} most={budgetUsd} />}
+      {costUsd > 0 && <span>{spent + (isEstimate ? ` (${t.estimated})` : "")}</span>}
+      <span role="status">{tier !== "main" && t[`${tier}Detail`]}</span>
     </p>
   );
 }

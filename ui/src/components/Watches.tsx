@@ -1,14 +1,20 @@
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import { fieldsOf } from "../form";
 import { formatMoney } from "../format";
 import type { Watch } from "../protocol";
 import { fill, locale, t } from "../strings";
-import { messageOf, send } from "../transport";
+import { messageOf, send, transport } from "../transport";
 import { useListing } from "../useAction";
 import { Dialog, Problem } from "./Dialog";
+import { RemoveButton } from "./RemoveButton";
 
 export function Watches({ onClose }: { onClose(): void }): ReactElement {
   const [watches, { isBusy, problem, run }] = useListing("watches");
+  const [restocked, setRestocked] = useState<number[]>([]);
+  const check = async (): Promise<void> => {
+    const checks = await send({ type: "check_watches" });
+    setRestocked(checks.filter(({ alerts }) => alerts.includes("restock")).map(({ watch }) => watch.id));
+  };
   return (
     <Dialog title={t.watches} className="settings" onClose={onClose}>
       <div className="page">
@@ -44,20 +50,24 @@ export function Watches({ onClose }: { onClose(): void }): ReactElement {
             <div className="line">
               <small>{factsOf(watch)}</small>
               {watch.isAtTarget && <span className="badge top">{t.atTarget}</span>}
-              <button
-                type="button"
-                aria-label={`${t.remove} ${watch.offer.title}`}
-                onClick={() => run(send({ type: "remove_watch", id: watch.id }))}
-              >
-                {t.remove}
-              </button>
+              {restocked.includes(watch.id) && <span className="badge top">{t.restocked}</span>}
+              <RemoveButton
+                what={watch.offer.title}
+                onRemove={() => run(send({ type: "remove_watch", id: watch.id }))}
+              />
             </div>
             <Problem text={watch.failure && messageOf(watch.failure)} />
           </section>
         ))}
+        {!!watches?.length && transport.quit && <small>{t.watchedFromTray}</small>}
         {!!watches?.length && (
           <footer>
-            <button type="button" name="check" disabled={isBusy} onClick={() => run(send({ type: "check_watches" }))}>
+            {transport.quit && (
+              <button type="button" name="quit" onClick={transport.quit}>
+                {t.quit}
+              </button>
+            )}
+            <button type="button" name="check" disabled={isBusy} onClick={() => run(check())}>
               {isBusy ? t.checking : t.checkNow}
             </button>
           </footer>

@@ -1,16 +1,17 @@
 import type { ReactElement } from "react";
+import { formatDay } from "../format";
 import type { CatalogInfo, SourceInfo } from "../protocol";
-import { titleOf } from "../sourceTexts";
 import { examples, locale, t } from "../strings";
+import { titleOf } from "../texts/sources";
 
 interface Props {
   catalogs: CatalogInfo[] | undefined;
   sources: SourceInfo[] | undefined;
   onAsk(query: string): void;
-  onChooseShops(): void;
+  onSetUp(): void;
 }
 
-export function Welcome({ catalogs, sources, onAsk, onChooseShops }: Props): ReactElement {
+export function Welcome({ catalogs, sources, onAsk, onSetUp }: Props): ReactElement {
   return (
     <div className="welcome">
       <div className="column">
@@ -26,8 +27,8 @@ export function Welcome({ catalogs, sources, onAsk, onChooseShops }: Props): Rea
               ))}
             </div>
             <p className="notice">{t.sampleNotice}</p>
-            <button type="button" className="choose-shops" onClick={onChooseShops}>
-              {t.chooseShops}
+            <button type="button" className="set-up primary" onClick={onSetUp}>
+              {t.setUp}
             </button>
           </>
         )}
@@ -38,7 +39,7 @@ export function Welcome({ catalogs, sources, onAsk, onChooseShops }: Props): Rea
         )}
         {catalogs?.map(({ name, offers, date, credit }) => (
           <p className="notice" key={name}>
-            {t.searching} <b>{name}</b> · {offers.toLocaleString(locale)} {t.offers} · {t.imported} {date}
+            {t.searching} <b>{name}</b> · {offers.toLocaleString(locale)} {t.offers} · {t.imported} {formatDay(date)}
             {credit && <small>{credit}</small>}
           </p>
         ))}

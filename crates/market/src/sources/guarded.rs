@@ -27,7 +27,7 @@ pub(crate) struct Guarded {
     interval: Duration,
     /// The earliest that another search may start.
     next_start: Mutex<Instant>,
-    breaker: Breaker,
+    pub breaker: Breaker,
 }
 
 impl Guarded {

@@ -165,6 +165,18 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn each_suggested_model_has_a_price() {
+        for provider in crate::providers() {
+            let Some(name) = provider.suggested else { continue };
+            assert_eq!(
+                tariff(&name, &provider.base_url, Some(&provider.id)).await.source(),
+                CostSource::Table,
+                "{name}"
+            );
+        }
+    }
+
+    #[tokio::test]
     async fn a_quote_follows_the_length_and_the_hour() {
         let at = |hour: u64| UNIX_EPOCH + Duration::from_secs(1_798_848_000 + hour * 3600);
         let long = tariff("gemini-2.5-pro", "https://models.test", Some("gemini")).await;

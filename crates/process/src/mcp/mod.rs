@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use connection::Connection;
 use errand_guard::{Find, InstructionFilter, Secrets, Sieve};
-use errand_net::{Breaker, Error, ErrorCode, Http, Permit, Result, backoff};
-use errand_runtime::{Dispatch, Effect, Invocation, Scope, Tool, ToolDefinition};
+use errand_net::{Breaker, BreakerStatus, Error, ErrorCode, Http, Permit, Result, backoff};
+use errand_runtime::{Dispatch, Effect, Execute, Invocation, Scope, Tool, ToolDefinition};
 use errand_vault::OpenBrowser;
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::{OptionFuture, join_all, try_join_all};
 use oauth::Authority;
 pub use oauth::McpOAuth;
 use serde_json::Value;
@@ -23,7 +23,9 @@ use tokio::time::{Instant, sleep_until};
 const MAX_NAME_BYTES: usize = 64;
 
 pub struct McpServers {
-    servers: Vec<Arc<Server>>,
+    servers: parking_lot::Mutex<BTreeMap<String, Arc<Server>>>,
+    http: Http,
+    browser: Option<OpenBrowser>,
     scope: Scope,
 }
 
@@ -44,94 +46,116 @@ struct Life {
     starts: u32,
 }
 
+/// Each server's tools, or why it has none.
+pub type Offered = BTreeMap<String, Result<Vec<Tool>>>;
+
 impl McpServers {
-    /// Starts them all, and fails if any does not. Their tools are fixed from here on, as part of the cached prompt.
-    pub async fn open(
-        settings: &BTreeMap<String, McpServer>,
-        http: &Http,
-        browser: Option<OpenBrowser>,
-    ) -> Result<(Self, Vec<Tool>)> {
-        let scope = Scope::default();
-        let server = |(name, settings): (&String, &McpServer)| {
-            let life = Mutex::new(Life { connection: None, last_start: Instant::now(), starts: 0 });
-            let breaker = Breaker::new(format!("The MCP server {name:?}"));
-            let oauth = settings.oauth.clone().zip(settings.bare_url());
-            Arc::new(Server {
-                authority: oauth.map(|(oauth, url)| Authority::new(name, url, oauth, http, browser.clone())),
-                name: name.clone(),
-                settings: settings.clone(),
-                http: http.clone(),
-                scope: scope.clone(),
-                breaker,
-                life,
-            })
-        };
-        let servers = Self { servers: settings.iter().map(server).collect(), scope };
-        match servers.tools().await {
-            Ok(tools) => Ok((servers, tools)),
-            Err(error) => {
-                servers.close().await;
-                Err(error)
-            }
-        }
+    /// None is started yet.
+    pub fn new(settings: &BTreeMap<String, McpServer>, http: &Http, browser: Option<OpenBrowser>) -> Self {
+        let all = Self { servers: Default::default(), http: http.clone(), browser, scope: Scope::default() };
+        all.servers.lock().extend(settings.iter().map(|(name, it)| (name.clone(), all.server(name, it))));
+        all
     }
 
-    async fn tools(&self) -> Result<Vec<Tool>> {
-        let connections = try_join_all(self.servers.iter().map(|server| server.connection())).await?;
-        let (mut tools, mut taken) = (Vec::new(), HashSet::new());
-        for (server, connection) in self.servers.iter().zip(connections) {
-            let [reads, unattended] =
-                [&server.settings.reads, &server.settings.unattended].map(|names| names.as_deref().unwrap_or_default());
-            if let Some(unknown) =
-                reads.iter().chain(unattended).find(|name| connection.tools.iter().all(|tool| tool.name != **name))
-            {
-                let message = format!("The MCP server {:?} has no tool {unknown:?}.", server.name);
-                return Err(Error::new(ErrorCode::InvalidOptions, message));
-            }
-            for tool in &connection.tools {
-                let is_in = |names: &[String]| names.iter().any(|name| *name == tool.name);
-                let mut description = tool.description.as_deref().unwrap_or_default().to_owned();
-                let mut parameters = Value::Object((*tool.input_schema).clone());
-                let outside = Sieve(vec![&InstructionFilter, &Secrets]);
-                if outside.clean(&mut description) | outside.clean_json(&mut parameters) {
-                    tracing::warn!(server = server.name, tool = &*tool.name, "filtered an MCP tool's description");
-                }
-                let effect = if is_in(reads) { Effect::Read } else { Effect::Write };
-                let mut definition = ToolDefinition::new(
-                    &unique_name(&server.name, &tool.name, &mut taken),
-                    &description,
-                    parameters,
-                    effect,
-                );
-                definition.unattended = Some(is_in(unattended));
-                // The user cannot mend a stranger's schema, and the server's other tools may be sound.
-                if let Err(error) = definition.check() {
-                    tracing::warn!(server = server.name, %error, "left out an MCP tool");
-                    continue;
-                }
-                let (server, name) = (server.clone(), tool.name.to_string());
-                tools.push(Tool {
-                    definition,
-                    execute: Arc::new(move |call| Box::pin(server.clone().call(name.clone(), call))),
-                });
-            }
-        }
-        Ok(tools)
+    fn server(&self, name: &str, settings: &McpServer) -> Arc<Server> {
+        let oauth = settings.oauth.clone().zip(settings.bare_url());
+        Arc::new(Server {
+            authority: oauth.map(|(oauth, url)| Authority::new(name, url, oauth, &self.http, self.browser.clone())),
+            name: name.into(),
+            settings: settings.clone(),
+            http: self.http.clone(),
+            scope: self.scope.part(),
+            breaker: Breaker::new(format!("The MCP server {name:?}")),
+            life: Mutex::new(Life { connection: None, last_start: Instant::now(), starts: 0 }),
+        })
+    }
+
+    fn all(&self) -> Vec<Arc<Server>> {
+        self.servers.lock().values().cloned().collect()
+    }
+
+    /// Adds, replaces or removes one, and stops the one that it had.
+    pub async fn set(&self, name: &str, settings: Option<&McpServer>) {
+        let old = match settings {
+            Some(settings) => self.servers.lock().insert(name.into(), self.server(name, settings)),
+            None => self.servers.lock().remove(name),
+        };
+        OptionFuture::from(old.as_ref().map(|server| server.close())).await;
+    }
+
+    pub fn settings(&self) -> BTreeMap<String, McpServer> {
+        self.all().iter().map(|server| (server.name.clone(), server.settings.clone())).collect()
+    }
+
+    pub fn breakers(&self) -> Vec<BreakerStatus> {
+        self.all().iter().map(|server| server.breaker.status()).collect()
+    }
+
+    /// Starts them all, and fails as soon as one does.
+    pub async fn tools(&self) -> Result<Vec<Tool>> {
+        try_join_all(self.all().iter().map(|server| server.connection())).await?;
+        Ok(self.offered().await.into_values().collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Starts those that are not running.
+    pub async fn offered(&self) -> Offered {
+        let (servers, mut taken) = (self.all(), HashSet::new());
+        let connections = join_all(servers.iter().map(|server| server.connection())).await;
+        let offer = |(server, connection): (&Arc<Server>, Result<Arc<Connection>>)| {
+            (server.name.clone(), connection.and_then(|connection| server.tools(&connection, &mut taken)))
+        };
+        servers.iter().zip(connections).map(offer).collect()
     }
 
     /// Returns once every server's whole tree is gone. Closing twice is harmless.
     pub async fn close(&self) {
-        let close = async |server: &Arc<Server>| {
-            if let Some(connection) = server.life.lock().await.connection.take().and_then(Arc::into_inner) {
-                connection.close().await;
-            }
-        };
-        join_all(self.servers.iter().map(close)).await;
+        join_all(self.all().iter().map(|server| server.close())).await;
         self.scope.end().await;
     }
 }
 
 impl Server {
+    fn tools(self: &Arc<Self>, connection: &Connection, taken: &mut HashSet<String>) -> Result<Vec<Tool>> {
+        let [reads, unattended] =
+            [&self.settings.reads, &self.settings.unattended].map(|names| names.as_deref().unwrap_or_default());
+        if let Some(unknown) =
+            reads.iter().chain(unattended).find(|name| connection.tools.iter().all(|tool| tool.name != **name))
+        {
+            let message = format!("The MCP server {:?} has no tool {unknown:?}.", self.name);
+            return Err(Error::new(ErrorCode::InvalidOptions, message));
+        }
+        let mut tools = Vec::new();
+        for tool in &connection.tools {
+            let is_in = |names: &[String]| names.iter().any(|name| *name == tool.name);
+            let mut description = tool.description.as_deref().unwrap_or_default().to_owned();
+            let mut parameters = Value::Object((*tool.input_schema).clone());
+            let outside = Sieve(vec![&InstructionFilter, &Secrets]);
+            if outside.clean(&mut description) | outside.clean_json(&mut parameters) {
+                tracing::warn!(server = self.name, tool = &*tool.name, "filtered an MCP tool's description");
+            }
+            let effect = if is_in(reads) { Effect::Read } else { Effect::Write };
+            let name = unique_name(&self.name, &tool.name, taken);
+            let mut definition = ToolDefinition::new(&name, &description, parameters, effect);
+            definition.unattended = Some(is_in(unattended));
+            // The user cannot mend a stranger's schema, and the server's other tools may be sound.
+            if let Err(error) = definition.check() {
+                tracing::warn!(server = self.name, %error, "left out an MCP tool");
+                continue;
+            }
+            let (server, name) = (self.clone(), tool.name.to_string());
+            let execute: Execute = Arc::new(move |call| Box::pin(server.clone().call(name.clone(), call)));
+            tools.push(Tool { definition, execute });
+        }
+        Ok(tools)
+    }
+
+    /// One that is still starting is not waited for.
+    async fn close(&self) {
+        let connection = self.life.try_lock().ok().and_then(|mut life| life.connection.take());
+        OptionFuture::from(connection.and_then(Arc::into_inner).map(Connection::close)).await;
+        self.scope.ended.cancel();
+    }
+
     async fn call(self: Arc<Self>, tool: String, call: Invocation) -> Result<errand_runtime::Output> {
         let permit = self.breaker.admit(Instant::now().into_std())?;
         // A restart may take a while, and until it is over nothing has been sent.
@@ -165,7 +189,8 @@ impl Server {
             sleep_until(life.last_start + backoff(life.starts)).await;
         }
         (life.last_start, life.starts) = (Instant::now(), life.starts + 1);
-        let connection = Connection::open(self).await?;
+        let stopped = || Error::new(ErrorCode::McpUnavailable, format!("The MCP server {:?} was stopped.", self.name));
+        let connection = self.scope.ended.run_until_cancelled(Connection::open(self)).await.ok_or_else(stopped)??;
         Ok(life.connection.insert(Arc::new(connection)).clone())
     }
 }

@@ -17,7 +17,7 @@ use crate::Launch;
 
 /// An MCP server: a `command` to start, or a `url` to call.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct McpServer {

@@ -26,7 +26,7 @@ pub(crate) struct Context {
     narrator: Narrator,
     /// The provider's count of a request, and our estimate of the same one.
     counted: Option<(usize, usize)>,
-    /// The provider's count of the latest request that was paid for, in this turn or an earlier one.
+    /// The provider's count of the latest request, in this turn or an earlier one.
     billed: Option<(Mark, u64)>,
     /// Our estimate of the history before the latest question.
     earlier_tokens: usize,

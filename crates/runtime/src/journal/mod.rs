@@ -14,7 +14,7 @@ use std::time::Duration;
 use errand_net::{Error, ErrorCode, Result};
 use owner::Owner;
 pub(crate) use record::{Compaction, Entry, Record, Step, memos_in, title_of, unended};
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params, params_from_iter};
 use serde::Serialize;
 pub use spend::DaySpent;
 pub(crate) use spend::{AccountKey, Balance};
@@ -42,10 +42,19 @@ impl ThreadKey {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Whose<'a> {
+    User(Option<&'a str>),
+    Everyones,
+}
+
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct ThreadSummary {
     pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// The start of its first question, unless it has been renamed.
     pub title: String,
     /// When it was last asked something, in milliseconds since the Unix epoch.
@@ -118,21 +127,27 @@ impl Journal {
         Ok(self.read(thread).await?.into_iter().map(|entry| entry.record).collect())
     }
 
-    /// The user's latest threads that have all of `words` in their title, questions, answers or picks' titles, newest first.
-    pub async fn threads(&self, user: Option<&str>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
-        const THREADS: &str = "SELECT id, title, updated_at FROM threads WHERE user = ? ORDER BY 3 DESC";
+    /// The latest threads that have all of `words` in their title, questions, answers or picks' titles, newest first.
+    pub async fn threads(&self, whose: Whose<'_>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+        let (condition, owner) = match whose {
+            Whose::User(user) => ("WHERE user = ?", Some(user.unwrap_or_default().to_owned())),
+            Whose::Everyones => ("", None),
+        };
+        let query = format!("SELECT id, title, updated_at, user FROM threads {condition} ORDER BY 3 DESC");
         const TEXTS: &str = r#"SELECT group_concat(concat_ws(' ', body ->> '$.asked.query', body ->> '$.answered.text',
                 (SELECT group_concat(value ->> 'title', ' ') FROM json_each(body, '$.answered.picks'))), ' ')
             FROM records WHERE user = ? AND thread = ? AND body LIKE '{"a%'"#;
         // SQLite's own `lower` knows ASCII alone.
-        let (owner, words) = (user.unwrap_or_default().to_owned(), words.trim().to_lowercase());
+        let words = words.trim().to_lowercase();
         let list = move |connection: &mut Connection| {
-            let (mut threads, mut texts) = (connection.prepare_cached(THREADS)?, connection.prepare_cached(TEXTS)?);
-            let (mut rows, mut found) = (threads.query([&owner])?, Vec::new());
+            let (mut threads, mut texts) = (connection.prepare_cached(&query)?, connection.prepare_cached(TEXTS)?);
+            let (mut rows, mut found) = (threads.query(params_from_iter(owner))?, Vec::new());
             while found.len() < limit
                 && let Some(row) = rows.next()?
             {
-                let thread = ThreadSummary { id: row.get(0)?, title: row.get(1)?, updated_at: row.get(2)? };
+                let owner: String = row.get(3)?;
+                let user = Some(owner.clone()).filter(|user| !user.is_empty());
+                let thread = ThreadSummary { user, id: row.get(0)?, title: row.get(1)?, updated_at: row.get(2)? };
                 let said: Option<String> =
                     if words.is_empty() { None } else { texts.query_row([&owner, &thread.id], |row| row.get(0))? };
                 let text = format!("{} {}", thread.title, said.unwrap_or_default()).to_lowercase();

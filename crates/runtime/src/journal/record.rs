@@ -49,6 +49,9 @@ pub(crate) enum Record {
     /// What a sub-task of that call did. The parent's model reads none of it.
     InSubtask {
         parent_call_id: String,
+        /// Which of the call's sub-tasks, from 1.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        number: Option<usize>,
         record: Box<Record>,
     },
     Guarded {
@@ -113,7 +116,7 @@ pub(crate) struct Step {
     /// Whether `usage` is our estimate, and not the provider's count.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub estimated: bool,
-    /// The request of the thread that `usage` is for, if it had to be paid for.
+    /// The request of the thread that `usage` is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent: Option<Mark>,
 }
@@ -258,6 +261,7 @@ mod tests {
             r#"{"approval_asked":{"id":"i","call_id":"c","name":"n","args":{}}}"#,
             r#"{"question_asked":{"id":"i","call_id":"c","text":"t","options":["a","b"]}}"#,
             r#"{"in_subtask":{"parent_call_id":"c","record":{"asked":{"query":"q"}}}}"#,
+            r#"{"in_subtask":{"parent_call_id":"c","number":2,"record":{"asked":{"query":"q"}}}}"#,
             r#"{"guarded":{"layer":"filter","call_id":"c"}}"#,
             r#"{"returned":{"call_id":"c","text":"x","ms":1,"trusted":true}}"#,
             r#"{"tier_changed":{"tier":"lite","remaining_usd":0.1}}"#,

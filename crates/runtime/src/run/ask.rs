@@ -69,7 +69,7 @@ impl Run<'_> {
         };
         let (Recorder { context, voice, .. }, is_heard) = (&mut *self.recorder, aside.is_none());
         let prompt = aside.or(context.prompt()).expect("a task with a model has a prompt");
-        let sent = (is_heard && payment.hold.is_some()).then(|| prompt.mark());
+        let sent = is_heard.then(|| prompt.mark());
         let (mut draft, started) = (Draft::default(), Instant::now());
         let (rule, mut sifter) = (self.setting.shared.output_rule(self.turn.as_deref()), Sifter::default());
         let relay = |progress: Progress| match progress {

@@ -32,12 +32,19 @@ pub(super) struct Branch {
     pub records: Vec<Record>,
     relayed: usize,
     parent_call_id: String,
+    number: usize,
     relay: mpsc::UnboundedSender<Relayed>,
 }
 
 impl Branch {
-    pub fn new(trunk: &Trunk, parent_call_id: &str) -> Self {
-        Self { records: Vec::new(), relayed: 0, parent_call_id: parent_call_id.into(), relay: trunk.relay.clone() }
+    pub fn new(trunk: &Trunk, parent_call_id: &str, number: usize) -> Self {
+        Self {
+            records: Vec::new(),
+            relayed: 0,
+            parent_call_id: parent_call_id.into(),
+            number,
+            relay: trunk.relay.clone(),
+        }
     }
 
     pub async fn commit(&mut self) -> Result<()> {
@@ -47,6 +54,7 @@ impl Branch {
         }
         let wrap = |record: &Record| Record::InSubtask {
             parent_call_id: self.parent_call_id.clone(),
+            number: Some(self.number),
             record: record.clone().into(),
         };
         let (stored, is_stored) = oneshot::channel();

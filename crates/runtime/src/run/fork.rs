@@ -34,7 +34,7 @@ impl<'a> Brood<'a> {
     /// It waits for them even once the task has stopped, so that each of their calls is recorded and paid for.
     pub fn fork<'b>(&'b self, call_id: &'b str, subtasks: Vec<Subtask>) -> BoxFuture<'b, Result<Output>> {
         Box::pin(async move {
-            let outcomes = join_all(subtasks.into_iter().map(|subtask| self.run(call_id, subtask))).await;
+            let outcomes = join_all((1..).zip(subtasks).map(|(number, it)| self.run(call_id, number, it))).await;
             if self.setting.stop.is_cancelled() {
                 return Err(Error::new(ErrorCode::ToolAborted, "The task stopped, and its sub-tasks with it."));
             }
@@ -43,11 +43,11 @@ impl<'a> Brood<'a> {
         })
     }
 
-    async fn run(&self, call_id: &str, Subtask { query, turn }: Subtask) -> Result<TaskResult> {
+    async fn run(&self, call_id: &str, number: usize, Subtask { query, turn }: Subtask) -> Result<TaskResult> {
         let _place = self.places.acquire().await;
         let stop = self.setting.stop.child_token();
         let deadline = Deadline::after(millis(self.setting.shared.limits.subtask_ms));
-        let mut recorder = Recorder::for_subtask(&self.trunk, call_id, query);
+        let mut recorder = Recorder::for_subtask(&self.trunk, call_id, number, query);
         let setting = Setting { stop: &stop, deadline: &deadline, ..self.setting };
         let run =
             Run { turn: Some(turn), tier: self.tier, ..Run::new(setting, Some(self.model.clone()), &mut recorder) };

@@ -21,7 +21,7 @@ impl Run<'_> {
             Some(Guidance::Choose(choices)) => choices,
             _ => Choices::default(),
         };
-        let hosts: Vec<_> = self.setting.shared.toolbox.host_specs(self.recorder.context.has_spills()).collect();
+        let hosts: Vec<_> = self.setting.outfit.toolbox.host_specs(self.recorder.context.has_spills()).collect();
         // Only words can tell what a host's tool has found.
         if choices.tools.is_empty() || hosts.iter().any(|spec| self.called.contains_key(&spec.name)) {
             choices.reply.get_or_insert(json!({ "type": "string", "minLength": 1 }));

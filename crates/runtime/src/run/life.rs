@@ -78,7 +78,8 @@ async fn answer(
 ) -> Result<TaskResult> {
     let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.lock().with(task.budget));
     let (stop, deadline) = (task.cancelled.child_token(), Deadline::after(millis(shared.limits.task_ms)));
-    let setting = Setting { shared, task, scope, purse: &purse, stop: &stop, deadline: &deadline };
+    let outfit = &*shared.outfit();
+    let setting = Setting { shared, outfit, task, scope, purse: &purse, stop: &stop, deadline: &deadline };
     within(setting, Run::new(setting, model, recorder).answer()).await
 }
 

@@ -29,6 +29,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::budget::{Cap, Purse};
 use crate::journal::{Record, Step, memos_in};
+use crate::outfit::Outfit;
 use crate::runtime::Shared;
 use crate::tools::{Pipeline, Repeats};
 use crate::{
@@ -43,6 +44,7 @@ const HANDOVER: &str = "Rules will finish this request in your place.";
 #[derive(Clone, Copy)]
 pub(crate) struct Setting<'a> {
     pub shared: &'a Shared,
+    pub outfit: &'a Outfit,
     pub task: &'a Task,
     pub scope: &'a Scope,
     pub purse: &'a Purse<'a>,
@@ -82,7 +84,7 @@ impl From<Error> for Halt {
 
 impl<'a> Run<'a> {
     fn new(setting: Setting<'a>, model: Option<Arc<Model>>, recorder: &'a mut Recorder) -> Self {
-        recorder.context = setting.shared.openings.context_for(model.as_deref(), &setting.shared.toolbox);
+        recorder.context = setting.outfit.context_for(model.as_deref());
         Self {
             window: model.as_deref().map_or(0, Model::window),
             tier: Tier::Main,
@@ -113,7 +115,7 @@ impl<'a> Run<'a> {
     }
 
     async fn begin_turn(&mut self, records: Vec<Record>, mode: Mode) -> Result<()> {
-        if let Some(toolkit) = &self.setting.shared.toolkit {
+        if let Some(toolkit) = &self.setting.outfit.toolkit {
             let context = TurnContext {
                 query: self.recorder.query.clone(),
                 user: self.setting.task.thread.user.clone(),

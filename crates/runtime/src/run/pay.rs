@@ -51,8 +51,7 @@ impl<'a> Run<'a> {
         let lite = self.model.as_ref().and_then(|model| model.lite.clone());
         if let Some(lite) = lite.filter(|_| self.tier >= Tier::Lite) {
             let records = self.recorder.records().await?;
-            let shared = self.setting.shared;
-            self.recorder.context = shared.openings.context_for(Some(&lite), &shared.toolbox);
+            self.recorder.context = self.setting.outfit.context_for(Some(&lite));
             self.recorder.context.load(&records);
             (self.window, self.model, self.charges) = (lite.window(), Some(lite), None);
         }
@@ -66,7 +65,7 @@ impl<'a> Run<'a> {
         }
         let (turn, start) =
             (self.recorder.turn, self.recorder.query.trim().chars().take(QUOTED_CHARS).collect::<String>());
-        let costly = self.setting.shared.toolbox.costly_names().join(", ");
+        let costly = self.setting.outfit.toolbox.costly_names().join(", ");
         let costly = if costly.is_empty() { costly } else { format!(" These tools will be refused: {costly}.") };
         let text = format!(
             "The budget for turn {turn}, the request that begins {start:?}, is nearly spent. Wrap up now, and answer \

@@ -51,10 +51,10 @@ impl Recorder {
         }
     }
 
-    pub fn for_subtask(trunk: &Trunk, parent_call_id: &str, query: String) -> Self {
+    pub fn for_subtask(trunk: &Trunk, parent_call_id: &str, number: usize, query: String) -> Self {
         let mut recorder = Self::new(trunk.shared.clone(), trunk.task.clone());
         recorder.voice.is_muted = true;
-        let (call_ids, branch) = (trunk.call_ids.clone(), Some(Branch::new(trunk, parent_call_id)));
+        let (call_ids, branch) = (trunk.call_ids.clone(), Some(Branch::new(trunk, parent_call_id, number)));
         Self { query, turn: trunk.turn, call_ids, branch, ..recorder }
     }
 

@@ -69,6 +69,7 @@ impl ToolDefinition {
 pub type Execute = Arc<dyn Fn(Invocation) -> BoxFuture<'static, Result<Output>> + Send + Sync>;
 
 /// A host's own tool.
+#[derive(Clone)]
 pub struct Tool {
     pub definition: ToolDefinition,
     pub execute: Execute,

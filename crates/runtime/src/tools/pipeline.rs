@@ -126,7 +126,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn writes(&self, call: &Call) -> bool {
-        self.setting.shared.toolbox.allow(&call.name).is_ok_and(|tool| tool.effect == Effect::Write)
+        self.setting.outfit.toolbox.allow(&call.name).is_ok_and(|tool| tool.effect == Effect::Write)
     }
 
     /// The gates before the journal.
@@ -134,7 +134,7 @@ impl<'a> Pipeline<'a> {
         let mut parsed = parse_arguments(&call.arguments);
         // Escapes may have hidden a secret from the check of the arguments' text.
         parsed.iter_mut().filter(|_| call.arguments.contains("\\u")).for_each(|args| _ = Secrets.clean_json(args));
-        let allowed = self.setting.shared.toolbox.allow(&call.name).inspect_err(|_| {
+        let allowed = self.setting.outfit.toolbox.allow(&call.name).inspect_err(|_| {
             tracing::warn!(
                 thread = self.setting.task.thread_id(),
                 tool = format!("{:.64}", call.name),

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use errand_model::ToolSpec;
-use errand_net::{Breaker, Error, ErrorCode, Result};
+use errand_net::{Breaker, BreakerStatus, Error, ErrorCode, Result};
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
@@ -101,6 +101,10 @@ impl Toolbox {
             Body::Pager => has_pager,
             Body::Toolkit => false,
         })
+    }
+
+    pub fn breakers(&self) -> impl Iterator<Item = BreakerStatus> {
+        self.specs.iter().map(|spec| self.by_name[&spec.name].breaker.status())
     }
 
     pub fn costly_names(&self) -> Vec<&str> {

@@ -1,12 +1,9 @@
-//! The app's UI, commands and events over HTTP, on loopback.
+//! The UI, its commands and its events over HTTP, on loopback: the app in a browser, and a host's inspector.
 
 mod access;
-mod metrics;
 
 use std::convert::Infallible;
-use std::future::IntoFuture;
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use access::Access;
@@ -17,62 +14,50 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use errand_api::{Errand, Error, ErrorCode, Result, from_json};
+use errand_api::{Errand, Error, ErrorCode, Result, Role, from_json};
 use futures_util::stream;
 use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::terminal;
-
 const MAX_COMMAND_BYTES: usize = 8 << 20;
-
-#[derive(clap::Args)]
-pub struct Args {
-    /// The port on 127.0.0.1 [default: any free one]
-    #[arg(long, default_value_t = 0, hide_default_value = true)]
-    port: u16,
-}
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../ui/dist"]
 #[allow_missing = true]
 struct Ui;
 
-pub async fn run(data_dir: PathBuf, Args { port }: Args) -> Result<()> {
+type Screen = (Arc<Errand>, Role);
+
+/// Returns the address to open, and the work of serving it, which never ends. `more` routes need the same token.
+pub async fn listen(
+    errand: Arc<Errand>,
+    role: Role,
+    port: u16,
+    more: Router,
+) -> Result<(String, impl Future<Output = ()> + use<>)> {
     let failed = |error| Error::new(ErrorCode::Transport, format!("Could not serve on port {port}.")).caused_by(&error);
-    let errand = Arc::new(Errand::open_saved(&data_dir).await?);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failed)?;
     let access = Arc::new(Access::new(listener.local_addr().map_err(failed)?.port()));
+    let url = access.url() + if role == Role::Inspector { "&view=inspector" } else { "" };
     let app = Router::new()
         .route("/api/command", post(command))
         .route("/api/events", get(events))
-        .route("/metrics", get(scrape))
         .fallback(get(asset))
-        .with_state(errand.clone())
+        .with_state((errand, role))
+        .merge(more)
         .layer(DefaultBodyLimit::max(MAX_COMMAND_BYTES))
-        .layer(middleware::from_fn_with_state(access.clone(), access::check));
-
-    terminal::note("Open this address in a browser. It works until you press Ctrl-C.");
-    terminal::line(&access.url());
-    let served = tokio::select! {
-        served = axum::serve(listener, app).into_future() => served.map_err(failed),
-        Ok(()) = tokio::signal::ctrl_c() => Ok(()),
-    };
-    errand.close().await;
-    served
+        .layer(middleware::from_fn_with_state(access, access::check));
+    Ok((url, async { _ = axum::serve(listener, app).await }))
 }
 
-async fn command(State(errand): State<Arc<Errand>>, body: String) -> Response {
-    let reply = async { errand.execute(from_json(&body, ErrorCode::InvalidInput)?).await };
-    reply.await.map_or_else(failure, |reply| Json(reply).into_response())
+async fn command(State((errand, role)): State<Screen>, body: String) -> Response {
+    // By itself, so that a page which is closed or reloaded leaves no change half made.
+    let reply = tokio::spawn(async move { errand.execute(from_json(&body, ErrorCode::InvalidInput)?, role).await });
+    let panicked = |error| Error::new(ErrorCode::Internal, "The command failed.").caused_by(&error);
+    reply.await.map_err(panicked).flatten().map_or_else(failure, |reply| Json(reply).into_response())
 }
 
-async fn scrape(State(errand): State<Arc<Errand>>) -> Response {
-    let show = |status| ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], metrics::encode(&status)).into_response();
-    errand.status().await.map_or_else(failure, show)
-}
-
-fn failure(error: Error) -> Response {
+pub fn failure(error: Error) -> Response {
     let status = match error.code {
         ErrorCode::InvalidInput | ErrorCode::InvalidOptions => StatusCode::BAD_REQUEST,
         ErrorCode::QueueFull => StatusCode::TOO_MANY_REQUESTS,
@@ -83,8 +68,8 @@ fn failure(error: Error) -> Response {
 }
 
 /// One JSON array of events a line.
-async fn events(State(errand): State<Arc<Errand>>) -> Response {
-    let lines = stream::unfold(errand.feed(), |mut feed| async move {
+async fn events(State((errand, role)): State<Screen>) -> Response {
+    let lines = stream::unfold(errand.feed(role), |mut feed| async move {
         let batch = feed.next_batch().await?;
         Some((Ok::<_, Infallible>(format!("{}\n", json!(batch))), feed))
     });

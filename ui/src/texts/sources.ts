@@ -1,5 +1,5 @@
-import type { SourceInfo, SourceKind } from "./protocol";
-import { column } from "./strings";
+import type { SourceInfo, SourceKind } from "../protocol";
+import { column } from "../strings";
 
 const NAMES: Partial<Record<SourceKind, string>> = {
   shopify: "Shopify",

@@ -54,8 +54,7 @@ impl Access {
             _ => header(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer ")),
         };
         let is_ours = bool::from(token.unwrap_or_default().as_bytes().ct_eq(self.token.as_bytes()));
-        (!is_ours)
-            .then_some((StatusCode::UNAUTHORIZED, "Open the address that `errand serve` printed, with its token."))
+        (!is_ours).then_some((StatusCode::UNAUTHORIZED, "Open the whole address that you were given, with its token."))
     }
 }
 
