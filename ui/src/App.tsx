@@ -85,7 +85,15 @@ export function App(): ReactElement {
   const problem = refusal ?? workspace.problem ?? thread.problem;
   return (
     <div className="app" data-menu={showsMenu}>
-      <Sidebar workspace={workspace} threadId={threadId} onOpen={open} onShow={setPanel} />
+      <Sidebar
+        workspace={workspace}
+        threadId={threadId}
+        onOpen={open}
+        onShow={(panel) => {
+          setPanel(panel);
+          setShowsMenu(false);
+        }}
+      />
       {showsMenu && <button type="button" className="scrim" aria-label={t.close} onClick={() => setShowsMenu(false)} />}
       <main>
         <header className="bar">

@@ -52,7 +52,8 @@ export function useWorkspace(isOwners = true): [Workspace, () => void] {
     window.addEventListener("focus", refresh);
     const unsubscribe = subscribe({
       onOpen: refresh,
-      onEvents: (events) => events.some((event) => "query" in event || event.type === "done") && refreshSoon(),
+      onEvents: (events) =>
+        events.some((event) => "query" in event || (event.type === "step" && event.costUsd > 0)) && refreshSoon(),
       onLost: (problem) => setWorkspace((before) => ({ ...before, problem })),
     });
     return () => {

@@ -17,7 +17,7 @@ export function AboutYou({ isFirstRun = false }: { isFirstRun?: boolean }): Reac
       <label>
         {t[kind]}
         <select name={kind} value={current?.value ?? ""} onChange={(event) => choose(event.target.value)}>
-          <option value="">{t.notSet}</option>
+          <option value="">{kind === "currency" ? t.ownCurrency : t.notSet}</option>
           {current && !options.some(([code]) => code === current.value) && <option>{current.value}</option>}
           {options.map(([code, name]) => (
             <option key={code} value={code}>

@@ -47,7 +47,7 @@ export function Composer({ running, onAsk, onStop }: Props): ReactElement {
         disabled={!running && !canAsk}
         onClick={running ? onStop : ask}
       >
-        {running ? <Square /> : <ArrowUp />}
+        {running ? <Square fill="currentColor" /> : <ArrowUp />}
       </button>
     </div>
   );

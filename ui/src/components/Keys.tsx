@@ -54,7 +54,14 @@ function Key({ usedBy = t.unused, place, isSet, problem, run }: KeyStatus & Pick
             run(send({ type: "set_key", name, key: fieldsOf(event)("key") ?? "" }).then(() => setIsAsking(false)))
           }
         >
-          <input name="key" type="password" required autoComplete="off" aria-label={t.keyValue} />
+          <input
+            name="key"
+            type="password"
+            required
+            autoComplete="off"
+            aria-label={t.keyPaste}
+            placeholder={t.keyPaste}
+          />
           <button type="submit" className="primary">
             {t.save}
           </button>

@@ -2,7 +2,7 @@ import { type ReactElement, useRef } from "react";
 import { addFiles } from "../files";
 import { formatDay } from "../format";
 import type { CatalogInfo } from "../protocol";
-import { locale, t } from "../strings";
+import { fill, locale, t } from "../strings";
 import { send } from "../transport";
 import { useAction } from "../useAction";
 import { Problem } from "./Dialog";
@@ -37,7 +37,7 @@ export function PriceLists({ catalogs, onChanged }: { catalogs: CatalogInfo[]; o
           <div className="line">
             <h3>
               {name}
-              <small>{`${offers.toLocaleString(locale)} ${t.offers} · ${t.imported} ${formatDay(date)}`}</small>
+              <small>{`${fill(t.offers, { count: offers.toLocaleString(locale) })} · ${t.imported} ${formatDay(date)}`}</small>
             </h3>
             <RemoveButton what={name} onRemove={() => run(send({ type: "remove_catalog", name }).then(onChanged))} />
           </div>

@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import { formatDay } from "../format";
 import type { CatalogInfo, SourceInfo } from "../protocol";
-import { examples, locale, t } from "../strings";
+import { examples, fill, locale, t } from "../strings";
 import { titleOf } from "../texts/sources";
 
 interface Props {
@@ -39,7 +39,8 @@ export function Welcome({ catalogs, sources, onAsk, onSetUp }: Props): ReactElem
         )}
         {catalogs?.map(({ name, offers, date, credit }) => (
           <p className="notice" key={name}>
-            {t.searching} <b>{name}</b> · {offers.toLocaleString(locale)} {t.offers} · {t.imported} {formatDay(date)}
+            {t.searching} <b>{name}</b> · {fill(t.offers, { count: offers.toLocaleString(locale) })} · {t.imported}{" "}
+            {formatDay(date)}
             {credit && <small>{credit}</small>}
           </p>
         ))}

@@ -17,7 +17,7 @@ export const CONVERSATION = {
     "你正在試用示範商店，貨品和賣家均屬虛構。要查真實價格，請開啟商店。",
   ],
   searching: ["Searching", "搜索范围", "搜尋範圍"],
-  offers: ["offers", "个报价", "個報價"],
+  offers: ["Offers: {count}", "{count} 个报价", "{count} 個報價"],
   placeholder: ["Ask for a product…", "想找什么商品…", "想找甚麼貨品…"],
   question: ["Your question", "你的问题", "你的問題"],
   send: ["Ask", "提问", "提問"],

@@ -71,6 +71,7 @@ export const SETTINGS = {
   add: ["Add", "添加", "加入"],
   country: ["Deliver to", "收货地", "送貨地"],
   currency: ["Show totals in", "合计所用货币", "合計所用貨幣"],
+  ownCurrency: ["The local currency", "当地货币", "當地貨幣"],
   notSet: ["Not set", "未设置", "未設定"],
   remembered: ["Also remembered", "还记住了", "還記住了"],
   nothingRemembered: [
@@ -135,7 +136,7 @@ export const SETTINGS = {
   ],
   noKeys: ["Nothing that is turned on needs a key.", "已开启的功能都不需要密钥。", "已開啟的功能都不需要金鑰。"],
   isSet: ["Set", "已设置", "已設定"],
-  unused: ["Not in use", "未使用", "未使用"],
+  unused: ["Not used by this app", "本应用未使用", "本程式未使用"],
   inKeyring: [
     "In this computer's keyring, as {name}",
     "在本机的密钥环中，名为 {name}",
@@ -147,9 +148,9 @@ export const SETTINGS = {
   replace: ["Replace", "更换", "更換"],
   mcp: ["MCP servers", "MCP 服务器", "MCP 伺服器"],
   mcpDetail: [
-    "A server gives the model more tools, and you are asked before each call. A program runs with your rights, so add only one that you trust.",
-    "服务器为模型提供更多工具，每次调用前都会询问你。程序以你的权限运行，请只添加你信任的程序。",
-    "伺服器為模型提供更多工具，每次呼叫前都會詢問你。程式以你的權限執行，請只加入你信任的程式。",
+    "A server gives the model more tools. Once it has read any outside text, you are asked before each call. A program runs with your rights, so add only one that you trust.",
+    "服务器为模型提供更多工具，模型读过外部内容后，每次调用前都会询问你。程序以你的权限运行，请只添加你信任的程序。",
+    "伺服器為模型提供更多工具，模型讀過外部內容後，每次呼叫前都會詢問你。程式以你的權限執行，請只加入你信任的程式。",
   ],
   starting: ["Starting…", "正在启动…", "正在啟動…"],
   toolCount: ["Tools: {count}", "工具：{count} 个", "工具：{count} 個"],
