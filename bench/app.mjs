@@ -25,8 +25,8 @@ async function timeStarts() {
   console.log(`start, warm, with the driver's own time: median ${quantile(times.slice(1), 0.5)} ms`);
 }
 
-async function weighIdle() {
-  const app = spawn(application, { env: environmentFor(newFolder()), stdio: "ignore" });
+async function weighIdle(name, program) {
+  const app = spawn(program, { env: environmentFor(newFolder()), stdio: "ignore" });
   await sleep(15_000);
   const children = execFileSync("pgrep", ["--parent", String(app.pid)], { encoding: "utf8" })
     .trim()
@@ -36,7 +36,7 @@ async function weighIdle() {
   );
   app.kill();
   console.log(
-    `idle: ${(kibibytes.reduce((sum, size) => sum + size) / 1024).toFixed(0)} MiB, PSS of ${kibibytes.length} processes`,
+    `${name}, idle: ${(kibibytes.reduce((sum, size) => sum + size) / 1024).toFixed(0)} MiB, PSS of ${kibibytes.length} processes`,
   );
 }
 
@@ -95,7 +95,8 @@ async function timeTimeline() {
 
 try {
   await timeStarts();
-  await weighIdle();
+  await weighIdle("the app", application);
+  await weighIdle("an empty window", programPath("examples/empty"));
   await timeTimeline();
 } finally {
   for (const cleanup of cleanups) await cleanup();

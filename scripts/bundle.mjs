@@ -9,6 +9,8 @@ import { buildCore, buildDesktop, buildInfer, programPath, targetDir } from "./l
 const LIBRARY = /^(lib)?(ggml(-base)?|llama)(\.so\.0|\.0\.dylib|\.dll)$|^(lib)?ggml-(?!base).*\.(so|dll)$/;
 const KINDS = /** @type {Record<string, string>} */ ({ linux: "deb", darwin: "dmg", win32: "nsis" });
 
+// As tauri.bundle.json promises. CMake would otherwise build for this Mac's own version.
+if (process.platform === "darwin") process.env.MACOSX_DEPLOYMENT_TARGET = "13.0";
 buildCore();
 buildInfer();
 buildDesktop();

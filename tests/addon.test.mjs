@@ -102,14 +102,14 @@ test("terminating a worker mid-task ends its request", async (t) => {
     const { workerData } = require("node:worker_threads");
     import(workerData.entry).then(async ({ Errand }) => (await Errand.open(workerData.options)).submit({ query: "q" }));
   `;
-  for (let round = 1; round <= 5; round++) {
+  for (let round = 1; round <= 50; round++) {
     const workerData = {
-      entry: new URL("../dist/index.js", import.meta.url).href,
+      entry: new URL("../dist/index.mjs", import.meta.url).href,
       options: { dataDir: newFolder(), model },
     };
     const worker = new Worker(source, { eval: true, workerData });
     await eventually(() => requests.length === round);
     await worker.terminate();
   }
-  await eventually(() => closed === 5);
+  await eventually(() => closed === 50);
 });

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ask, cli, follow, newFolder, open } from "./support/errand.mjs";
-import { call, eventually, forever, gatedModel, say, startModel } from "./support/model.mjs";
-import { define } from "./support/tools.mjs";
+import { ask, codeOf, follow, newFolder, open } from "./support/errand.mjs";
+import { forever, gatedModel, say, startModel } from "./support/model.mjs";
 
 async function start(t, queue, options) {
   const gated = await gatedModel(t);
@@ -13,11 +12,6 @@ async function start(t, queue, options) {
 }
 
 const positions = async (task) => (await follow(task)).ofType("queue_status").map(({ position }) => position);
-const codeOf = (promise) =>
-  promise.then(
-    () => "no error",
-    ({ code }) => code,
-  );
 
 test("by default five run, eight wait in distinct places, and the rest are refused", async (t) => {
   const { submit, pool, errand } = await start(t);
@@ -183,51 +177,4 @@ test("seeded runs of submit, cancel and finish keep capacity and order, and leak
     );
     assert.ok(most >= 2 && most <= 4, `seed ${seed}: ${most}`);
   }
-});
-
-test("status and the terminal show each task, and the terminal cancels one in another process", async (t) => {
-  const { model } = await startModel(t, () => call(["nothing", {}], ["slow", { key: "k" }]));
-  const dataDir = newFolder();
-  const errand = await open(t, {
-    dataDir,
-    model: { ...model, price: { input: 1, output: 10 } },
-    queue: { normal: 1 },
-    tools: [define("slow", forever)],
-  });
-  const running = await errand.submit({ query: "first", threadId: "a", user: "u" });
-  const waiting = await errand.submit({ query: "second", threadId: "b" });
-  await eventually(async () => (await errand.status()).tasks[0].currentCall === "slow");
-  const a = {
-    threadId: "a",
-    user: "u",
-    title: "first",
-    state: "running",
-    step: 1,
-    tier: "main",
-    costUsd: 0.0002,
-    currentCall: "slow",
-  };
-  const b = { threadId: "b", title: "second", state: "queued", step: 0, tier: "main", costUsd: 0 };
-  const { tasks, counters } = await errand.status();
-  assert.deepEqual(tasks, [
-    { ...a, pool: "normal" },
-    { ...b, pool: "normal", position: 1 },
-  ]);
-  assert.equal(counters.guardHits.allow_list, 1);
-  const listed = async () =>
-    JSON.parse((await cli(dataDir, ["task", "list", "--json"])).stdout).sort((x, y) => y.step - x.step);
-  assert.deepEqual(await listed(), [a, b]);
-  assert.match(
-    (await cli(dataDir, ["task", "list"])).stdout,
-    /a {2}user "u" {2}running {2}step 1 {2}main {2}\$0.0002 {2}in slow {2}"first"/,
-  );
-  assert.match((await cli(dataDir, ["ask", "kettle", "--thread", "b"])).stderr, /THREAD_BUSY/);
-
-  assert.equal((await cli(dataDir, ["task", "cancel", "a"])).status, 1);
-  assert.equal((await cli(dataDir, ["task", "cancel", "b"])).status, 0);
-  assert.equal((await cli(dataDir, ["task", "cancel", "a", "--user", "u"])).status, 0);
-  assert.deepEqual(
-    [await codeOf(waiting.result()), await codeOf(running.result()), await listed()],
-    ["CANCELLED", "CANCELLED", []],
-  );
 });

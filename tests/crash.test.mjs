@@ -1,28 +1,18 @@
 // Kills a host at seeded random moments. KILLS and SEED make a longer or another run.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { ask, newFolder, open } from "./support/errand.mjs";
-import { call, eventually, forever, say, startModel } from "./support/model.mjs";
+import { startHost } from "./support/doomed.mjs";
+import { ask, newFolder, onStore, open } from "./support/errand.mjs";
+import { call, say, startModel } from "./support/model.mjs";
 import { marked, newMark, seeded } from "./support/processes.mjs";
 import { isWellFormed, resultsIn } from "./support/tools.mjs";
 
 const KILLS = Number(process.env.KILLS ?? 20);
 const KILLS_PER_THREAD = 5;
-
-function startHost(t, job, threadId) {
-  const fixture = fileURLToPath(new URL("./fixtures/doomed-host.mjs", import.meta.url));
-  const host = spawn(process.execPath, [fixture, JSON.stringify(job), threadId], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  t.after(() => host.kill("SIGKILL"));
-  return host;
-}
 
 test(`${KILLS} kills lose no step, repeat no write, and leave no open call and no process`, async (t) => {
   const random = seeded(Number(process.env.SEED ?? 1));
@@ -32,7 +22,13 @@ test(`${KILLS} kills lose no step, repeat no write, and leave no open call and n
     if (messages.at(-1).content === "report") return say("ok");
     return messages.at(-1).role === "user" ? some("start", "pay") : some("look", "look", "pay", "pay");
   });
-  const job = { options: { dataDir: newFolder(), model }, ledger: join(newFolder(), "ledger"), mark: newMark() };
+  // In a fleet a dead host keeps its thread until its lease runs out, and the next would never reach a call.
+  const { fleet, ...options } = onStore({ model });
+  const job = {
+    options: { ...options, fleet: fleet && { ...fleet, leaseMs: 500 } },
+    ledger: join(newFolder(), "ledger"),
+    mark: newMark(),
+  };
   writeFileSync(job.ledger, "");
 
   const [heard, threads] = [[], new Set()];
@@ -45,6 +41,7 @@ test(`${KILLS} kills lose no step, repeat no write, and leave no open call and n
     await sleep(random() ** 2 * 150);
     host.kill("SIGKILL");
     assert.equal((await once(host, "close"))[1], "SIGKILL");
+    await sleep(fleet ? 500 : 0);
     heard.push(
       ...Buffer.concat(await output)
         .toString()
@@ -55,7 +52,7 @@ test(`${KILLS} kills lose no step, repeat no write, and leave no open call and n
   await sleep(5000);
   assert.deepEqual(marked(job.mark), []);
 
-  const errand = await open(t, job.options);
+  const errand = await open(t, options);
   const fates = new Map();
   for (const threadId of threads) {
     assert.equal((await ask(errand, "report", { threadId })).result.text, "ok");
@@ -84,28 +81,5 @@ test(`${KILLS} kills lose no step, repeat no write, and leave no open call and n
   assert.ok(paid.length > 0 && count("TOOL_OUTCOME_UNKNOWN") > 0, "some kills came mid-call");
   t.diagnostic(
     `${fates.size} calls, ${paid.length} writes, ${count("TOOL_OUTCOME_UNKNOWN")} unknown, ${count("TOOL_NOT_STARTED")} not started`,
-  );
-});
-
-test("another process's live thread is neither repaired, run nor deleted, until that process dies", async (t) => {
-  const { model, requests } = await startModel(t, [[forever], say("mine now")]);
-  const options = { dataDir: newFolder(), model };
-  const host = startHost(t, { options }, "t");
-  await eventually(() => requests.length === 1);
-
-  const errand = await open(t, options);
-  const { error, events } = await ask(errand, "intrude", { threadId: "t" });
-  assert.deepEqual(
-    [error.code, error.retryable, events.map(({ type }) => type)],
-    ["THREAD_BUSY", true, ["started", "done"]],
-  );
-  await assert.rejects(errand.deleteThread("t"), { code: "THREAD_BUSY" });
-
-  host.kill("SIGKILL");
-  await once(host, "exit");
-  assert.equal((await ask(errand, "take over", { threadId: "t" })).result.text, "mine now");
-  assert.deepEqual(
-    requests[1].messages.map(({ content }) => content),
-    ["work", "take over"],
   );
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { contentsOf, folderWith, newFolder } from "./support/errand.mjs";
+import { cli, contentsOf, folderWith, newFolder } from "./support/errand.mjs";
 import { startKeyring } from "./support/keyring.mjs";
 import { eventually, say, startModel } from "./support/model.mjs";
 import { startOpenRouter } from "./support/openrouter.mjs";
@@ -96,9 +96,36 @@ test("MCP servers come and go without a restart, and a broken one leaves the app
   );
   assert.ok(!(contentsOf(dataDir) + requests.at(-1).text).includes(KEY));
 
+  await command({ type: "unset_key", name: "mcp-notes" });
+  assert.deepEqual(await toolsOffered("with no key"), []);
+  await command({ type: "set_key", name: "mcp-notes", key: KEY });
+  assert.equal((await toolsOffered("with a new key")).length, 3);
+
   await command({ type: "remove_mcp_server", name: "notes" });
   assert.deepEqual([await toolsOffered("and again"), savedIn(dataDir).mcp], [[], undefined]);
   await eventually(async () => (await command({ type: "status" })).processes.length === 0);
+});
+
+test("a key that is replaced stays bound to its service", async (t) => {
+  const [dataDir, keyring] = [newFolder(), await startKeyring(t)];
+  const { command } = await serve(t, dataDir, keyring);
+  const service = "http://127.0.0.1:9";
+  await command({
+    type: "set_model",
+    model: { baseUrl: service, name: "m", apiKey: KEY },
+    keepKey: false,
+    saveKey: true,
+  });
+  await command({ type: "set_key", name: service, key: "another-made-up-key" });
+  assert.equal((await cli(dataDir, ["key", "list"], keyring)).stdout, `${service}  ${service}\n`);
+});
+
+test("a silent MCP server keeps neither the others nor its page waiting, and a key in its arguments is not shown", async (t) => {
+  const silent = { command: process.execPath, args: ["-e", "setTimeout(() => {}, 99_000)", "--", "--api-key", KEY] };
+  const { command } = await serve(t, folderWith({ mcp: { silent, notes: quotingServer({ QUOTE: "q" }) } }));
+  await eventually(async () => (await command({ type: "mcp_servers" })).map(({ name }) => name).join() === "notes");
+  const shown = JSON.stringify([await command({ type: "status" }), await command({ type: "settings" })]);
+  assert.ok(shown.includes("--api-key [redacted]") && !shown.includes(KEY));
 });
 
 test("a file comes in pieces, and is imported again with what it left in doubt", async (t) => {
@@ -116,8 +143,14 @@ test("a file comes in pieces, and is imported again with what it left in doubt",
   });
   assert.deepEqual([catalog.name, catalog.offers, skipped, faults.length, withoutCurrency], ["list", 1, 1, 1, 1]);
   assert.equal(
-    (await command({ type: "import", file: { path, encoding: "windows-1252", currency: "EUR" } })).withoutCurrency,
+    (await command({ type: "import", file: { path, encoding: "windows-1252", currency: "EUR", replace: true } }))
+      .withoutCurrency,
     0,
+  );
+
+  assert.match(
+    (await command({ type: "import", file: { path, encoding: "windows-1252" } })).message,
+    /You have a price list called "list"/,
   );
 
   await upload(0, 9, "next.csv");

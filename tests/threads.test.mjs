@@ -1,7 +1,7 @@
 // The journal, through the addon.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ask, newFolder, open, script } from "./support/errand.mjs";
+import { ask, newFolder, onStore, open, script } from "./support/errand.mjs";
 import { call, eventually, forever, raw, say, startModel } from "./support/model.mjs";
 
 const contents = (request) => request.messages.map(({ content }) => content);
@@ -26,7 +26,7 @@ test("a thread continues after a restart, with its reasoning, for its own user o
 
 test("a process killed in a tool leaves a thread that goes on, and nothing runs again", async (t) => {
   const { model, requests } = await startModel(t, [call(["pay", {}], ["pay", {}]), say("ok")]);
-  const options = { dataDir: newFolder(), model };
+  const options = onStore({ model });
   const killed = await script(`
     import { Errand } from "errand";
     const execute = () => process.kill(process.pid, "SIGKILL");
@@ -75,7 +75,7 @@ test("a busy thread shares its task with the same question, and gives way to a d
 test("two openers of one folder run their own threads at once, and lose nothing", async (t) => {
   const { model } = await startModel(t, ({ messages }) => say(String(messages.length)));
   const dataDir = newFolder();
-  const both = await Promise.all([0, 1].map(() => open(t, { dataDir, model, queue: { normal: 20 } })));
+  const both = await Promise.all([0, 1].map(() => open(t, { dataDir, model, queue: { normal: 40 } })));
   const round = (shift) =>
     Promise.all(Array.from({ length: 40 }, (_, n) => ask(both[(n + shift) % 2], "q", { threadId: `t${n}` })));
   await round(0);

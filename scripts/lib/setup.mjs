@@ -1,6 +1,7 @@
 // Builds each part, and only when it is out of date.
 import { copyFileSync, existsSync, readdirSync, renameSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { createRequire } from "node:module";
+import { basename, join, resolve } from "node:path";
 import { fail, nodeTool, root, say, step } from "./run.mjs";
 import { ensureSystem } from "./system.mjs";
 
@@ -49,19 +50,21 @@ export function buildTypeScript() {
   installNodeModules();
   if (isStale("dist/index.js", ["crates/node/js", "crates/node/tsconfig.json", "tsconfig.json"])) {
     nodeTool("typescript/bin/tsc", "--project", "crates/node");
+    copyFileSync(join(root, "crates/node/js/package.json"), join(root, "dist/package.json"));
   }
 }
 
-/** The `errand` command and the addon. */
-export function buildCore() {
+/** The addon, and unless it is wanted `alone`, the `errand` command. */
+export function buildCore(alone = false) {
   ensureSystem("core");
   buildUi();
   buildTypeScript();
-  cargoBuild("errand", []);
-
   const names = /** @type {Record<string, string>} */ ({ win32: "errand_node.dll", darwin: "liberrand_node.dylib" });
   const library = join(targetDir, "release", names[process.platform] ?? "liberrand_node.so");
-  const addon = join(root, "dist", `errand.${process.platform}-${process.arch}.node`);
+  cargoBuild(alone ? library : programPath("errand"), alone ? ["--lib"] : []);
+
+  const { platformName } = createRequire(import.meta.url)(join(root, "dist/native.js"));
+  const addon = join(root, "dist", `errand.${platformName()}.node`);
   if (isStale(addon, [library])) {
     // Writing over a library in place would crash any process that has it loaded.
     copyFileSync(library, `${addon}.new`);
@@ -72,21 +75,21 @@ export function buildCore() {
 /** The server for local models. It needs CMake, so the addon does without it. */
 export function buildInfer() {
   ensureSystem("core", "infer");
-  cargoBuild("errand-infer", ["--package", "errand-infer"]);
+  cargoBuild(programPath("errand-infer"), ["--package", "errand-infer"]);
 }
 
 export function buildDesktop() {
   ensureSystem("core", "desktop");
   buildUi();
-  cargoBuild("errand-desktop", ["--package", "errand-desktop"]);
+  cargoBuild(programPath("errand-desktop"), ["--package", "errand-desktop"]);
 }
 
 /**
- * @param {string} program
+ * @param {string} output
  * @param {string[]} selection
  */
-function cargoBuild(program, selection) {
-  const isFirst = !existsSync(programPath(program));
-  if (isFirst) say(`building ${program}. The first build takes a few minutes.`);
+function cargoBuild(output, selection) {
+  const isFirst = !existsSync(output);
+  if (isFirst) say(`building ${basename(output)}. The first build takes a few minutes.`);
   step("cargo", ["build", "--release", "--locked", ...selection, ...(isFirst ? [] : ["--quiet"])]);
 }

@@ -36,6 +36,7 @@ const NEEDS = {
   test: [
     { what: "ps and pkill", debian: "procps", isPresent: onPath("pkill") },
     { what: "OpenSSL", debian: "openssl", isPresent: onPath("openssl") },
+    { what: "Redis", debian: "redis-server", isPresent: onPath("redis-server") },
     { what: "D-Bus", debian: "dbus", isPresent: onPath("dbus-daemon") },
     { what: "GNOME Keyring", debian: "gnome-keyring", isPresent: onPath("gnome-keyring-daemon") },
   ],

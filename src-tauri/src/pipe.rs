@@ -26,7 +26,7 @@ impl Core {
 
 #[tauri::command]
 pub async fn command(core: State<'_, Core>, json: String) -> Result<Value> {
-    core.errand().await?.execute(from_json(&json, ErrorCode::InvalidInput)?, Role::Owner).await
+    core.errand().await?.execute(from_json(&json, ErrorCode::InvalidInput)?).await
 }
 
 /// Sends batches of events, then `null` if the feed ends. A reloaded page subscribes again, and replaces the old one.

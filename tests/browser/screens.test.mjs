@@ -84,6 +84,8 @@ for (const look of LOOKS) {
     await page.keyboard.press("Enter");
     await page.waitForSelector(".watch");
     await drop(page, "drop", "rice.csv", list("25 GBP"));
+    await page.check("[name=replace]");
+    await page.click(".import [type=submit]");
     await page.click(".import .primary");
     await page.click("[name=check]");
     await see("watches", ".watch:has(svg)", "Alder");
@@ -163,8 +165,9 @@ for (const look of LOOKS) {
 
     await see("question", ".question");
     await page.reload();
-    await page.click(".question .options button >> nth=0");
+    await page.press(".question .options button >> nth=0", "Enter");
     await see("approval", ".approval");
+    assert.equal(await page.evaluate(() => document.activeElement.tagName), "TEXTAREA");
     await page.click("[name=allow]");
     await see("fallback", ".turn:has([data-tier=fallback]) .card");
     await inspect("timeline");

@@ -48,7 +48,7 @@ test("there is one app, which watches prices from the tray and remembers its win
   execFileSync("wmctrl", ["-ic", id]);
   await eventually(() => windows().length === 0, "the window to close");
   await priced(25);
-  await eventually(() => /Alder Rice 1kg.*reached your target\. Now 25/s.test(heard), "the notification");
+  await eventually(() => /Alder Rice 1kg.*reached your target\. Now HK\$25/s.test(heard), "the notification");
 
   assert.deepEqual(await launch(), [0, null]);
   assert.equal((await shown()).id, id);

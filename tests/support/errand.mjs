@@ -4,6 +4,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { after } from "node:test";
+import { startRedis } from "../../scripts/lib/redis.mjs";
 import { root } from "../../scripts/lib/run.mjs";
 import { programPath } from "../../scripts/lib/setup.mjs";
 
@@ -29,12 +31,26 @@ export const contentsOf = (folder) =>
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1"))
     .join("");
 
-export async function open(t, options) {
+const redis = process.env.TEST_STORE === "redis" && (await startRedis());
+if (redis) after(redis.close);
+
+/** With TEST_STORE=redis, the runtimes that share a data folder are one fleet. */
+export function onStore({ dataDir = newFolder(), ...options }) {
+  return { dataDir, fleet: redis ? { url: redis.url, prefix: `${dataDir}:`, leaseMs: 3000 } : undefined, ...options };
+}
+
+export async function open(t, options = {}) {
   const { Errand } = await import("errand");
-  const errand = await Errand.open({ dataDir: newFolder(), ...options });
+  const errand = await Errand.open(onStore(options));
   t.after(() => errand.close());
   return errand;
 }
+
+export const codeOf = (promise) =>
+  promise.then(
+    () => "no error",
+    ({ code }) => code,
+  );
 
 /** Runs a task to its end. */
 export const ask = async (errand, query, { approves, ...options } = {}) =>

@@ -1,5 +1,5 @@
 import { Menu, PanelRight } from "lucide-react";
-import { type ReactElement, useCallback, useEffect, useState } from "react";
+import { type ReactElement, useCallback, useEffect, useState, useSyncExternalStore } from "react";
 import { Composer } from "./components/Composer";
 import { Conversation } from "./components/Conversation";
 import { ImportDialog } from "./components/ImportDialog";
@@ -18,15 +18,22 @@ import { messageOf, send } from "./transport";
 import { useThread } from "./useThread";
 import { useWorkspace } from "./useWorkspace";
 
+/** In a narrower window the inspector covers the thread. */
+const ROOM_FOR_INSPECTOR = matchMedia("(min-width: 1100px)");
+
+function onRoomChange(listener: () => void): () => void {
+  ROOM_FOR_INSPECTOR.addEventListener("change", listener);
+  return () => ROOM_FOR_INSPECTOR.removeEventListener("change", listener);
+}
+
 export function App(): ReactElement {
   // The open thread is kept in the address, so that a reload comes back to it.
   const [threadId, setThreadId] = useState(
     () => new URLSearchParams(location.hash.slice(1)).get("thread") ?? undefined,
   );
-  // In a narrow window it would cover the thread.
-  const [inspects, setInspects] = useState(
-    () => localStorage.getItem("inspects") === "true" && matchMedia("(min-width: 1100px)").matches,
-  );
+  const hasRoom = useSyncExternalStore(onRoomChange, () => ROOM_FOR_INSPECTOR.matches);
+  const [isWide, setIsWide] = useState(false);
+  const [inspects, setInspects] = useState(() => localStorage.getItem("inspects") === "true" && hasRoom);
   useEffect(() => localStorage.setItem("inspects", String(inspects)), [inspects]);
   const [showsMenu, setShowsMenu] = useState(false);
   const [panel, setPanel] = useState<Panel>();
@@ -68,6 +75,17 @@ export function App(): ReactElement {
     return subscribe({ onEvents });
   }, []);
 
+  useEffect(() => {
+    if (!showsMenu) return;
+    const close = (event: unknown): void => setShowsMenu(event instanceof KeyboardEvent && event.key !== "Escape");
+    window.addEventListener("keydown", close);
+    window.addEventListener("resize", close);
+    return () => {
+      window.removeEventListener("keydown", close);
+      window.removeEventListener("resize", close);
+    };
+  }, [showsMenu]);
+
   const stop = (): void => {
     if (threadId) send({ type: "cancel", threadId }).catch((thrown) => setRefusal(messageOf(thrown)));
   };
@@ -95,7 +113,7 @@ export function App(): ReactElement {
         }}
       />
       {showsMenu && <button type="button" className="scrim" aria-label={t.close} onClick={() => setShowsMenu(false)} />}
-      <main>
+      <main inert={showsMenu || (inspects && (isWide || !hasRoom))}>
         <header className="bar">
           <button type="button" className="icon menu" aria-label={t.menu} onClick={() => setShowsMenu(true)}>
             <Menu />
@@ -151,7 +169,7 @@ export function App(): ReactElement {
           thread={thread}
           settings={settings}
           onExport={() => save("report")}
-          onClose={() => setInspects(false)}
+          panel={{ isWide, onWiden: setIsWide, onClose: () => setInspects(false) }}
         />
       )}
       {panel === "setup" && settings && <Setup {...{ settings, catalogs }} onChanged={refresh} onClose={closePanel} />}

@@ -34,12 +34,12 @@ export function useAction(): Action {
 
 type Listing = "sources" | "preferences" | "spending" | "watches" | "keys" | "mcp_servers";
 
-/** What a command lists, and an action after which it is read again. */
-export function useListing<Type extends Listing>(type: Type): [Replies[Type] | undefined, Action] {
+/** What a command lists, an action after which it is read again, and a way to read it now. */
+export function useListing<Type extends Listing>(type: Type): [Replies[Type] | undefined, Action, () => void] {
   const [listing, setListing] = useState<Replies[Type]>();
   const action = useAction();
   const { run } = action;
   const read = useCallback(() => send<Listing>({ type }).then((it) => setListing(it as Replies[Type])), [type]);
   useEffect(() => void run(read()), [run, read]);
-  return [listing, { ...action, run: (work) => run(work.finally(read)) }];
+  return [listing, { ...action, run: (work) => run(work.finally(read)) }, read];
 }

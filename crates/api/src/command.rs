@@ -6,7 +6,8 @@ use errand_model::{ModelSettings, ProviderInfo, providers};
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::{Admission, Budget, DaySpent, Detail, Request, Task, ThreadKey, ThreadSummary, ThreadView, Whose};
 use errand_shop::{Preference, StatedPreference};
-use errand_vault::{KeyRef, Keyring, SecretString, SecretUrl};
+use errand_vault::{KeyRef, SecretString, SecretUrl};
+use futures_util::future::{BoxFuture, OptionFuture};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
@@ -112,6 +113,9 @@ pub enum Command {
     AddMcpServer {
         name: String,
         server: NewMcpServer,
+    },
+    RestartMcpServer {
+        name: String,
     },
     RemoveMcpServer {
         name: String,
@@ -221,8 +225,10 @@ pub struct Replies {
     pub set_key: (),
     /// Whether it was there.
     pub unset_key: bool,
+    /// Without those that are still starting.
     pub mcp_servers: Vec<McpStatus>,
     pub add_mcp_server: (),
+    pub restart_mcp_server: (),
     pub remove_mcp_server: (),
     /// The page to open.
     pub begin_sign_in: String,
@@ -266,40 +272,62 @@ pub struct Submitted {
     pub admission: Admission,
 }
 
-impl Command {
-    fn is_open_to(&self, role: Role) -> bool {
-        match self {
-            Self::Thread { user, .. }
-            | Self::Detail { user, .. }
-            | Self::Report { user, .. }
-            | Self::Cancel { user, .. } => role == Role::Inspector || user.is_none(),
-            Self::Threads { .. } | Self::Status | Self::Settings => true,
-            _ => role == Role::Owner,
-        }
-    }
+fn refusal() -> Error {
+    Error::new(ErrorCode::InvalidInput, "That cannot be done from this screen.")
 }
 
+/// Both are boxed, so that each is compiled once, and only into a host that calls it.
 impl Errand {
-    pub async fn execute(&self, command: Command, role: Role) -> Result<Value> {
-        if !command.is_open_to(role) {
-            return Err(Error::new(ErrorCode::InvalidInput, "That cannot be done from this screen."));
-        }
-        let key = |thread_id: String| ThreadKey::new(&thread_id, None);
-        let users = |thread_id: String, user: Option<String>| ThreadKey::new(&thread_id, user.as_deref());
+    /// For the [`Role::Owner`].
+    pub fn execute(&self, command: Command) -> BoxFuture<'_, Result<Value>> {
+        Box::pin(self.act(command))
+    }
+
+    /// For a [`Role::Inspector`].
+    pub fn inspect(&self, command: Command) -> BoxFuture<'_, Result<Value>> {
+        Box::pin(self.read_or_cancel(command, Role::Inspector))
+    }
+
+    async fn read_or_cancel(&self, command: Command, role: Role) -> Result<Value> {
+        let key = |thread_id: &str, user: Option<String>| match (role, &user) {
+            (Role::Owner, Some(_)) => Err(refusal()),
+            _ => Ok(ThreadKey::new(thread_id, user.as_deref())),
+        };
         Ok(match command {
-            Command::Submit { query, thread_id } => {
-                self.wait_for_mcp().await;
-                json!(self.submit(Request { query, thread_id, is_from_owner: true, ..Request::default() }).await?.1)
-            }
-            Command::Cancel { thread_id, user } => {
-                json!(self.runtime.running_task(&users(thread_id, user)).inspect(|task| task.cancel()).is_some())
-            }
-            Command::Respond { thread_id, id, answer } => {
-                json!(self.runtime.running_task(&key(thread_id)).ok_or_else(Task::not_asking)?.respond(&id, &answer)?)
-            }
             Command::Threads { words } => {
                 let whose = if role == Role::Owner { Whose::User(None) } else { Whose::Everyones };
                 json!(self.runtime.threads(whose, &words.unwrap_or_default(), LISTED_THREADS).await?)
+            }
+            Command::Thread { thread_id, user } => json!(self.runtime.thread(&key(&thread_id, user)?).await?),
+            Command::Detail { thread_id, user, seq } => json!(self.runtime.detail(&key(&thread_id, user)?, seq).await?),
+            Command::Report { thread_id, user } => {
+                json!(self.incident_report(&thread_id, key(&thread_id, user)?.user.as_deref()).await?)
+            }
+            Command::Cancel { thread_id, user } => {
+                json!(self.runtime.running_task(&key(&thread_id, user)?).inspect(|task| task.cancel()).is_some())
+            }
+            Command::Status => json!(self.vitals().await?),
+            Command::Settings => self.settings(),
+            _ => return Err(refusal()),
+        })
+    }
+
+    async fn act(&self, command: Command) -> Result<Value> {
+        let key = |thread_id: String| ThreadKey::new(&thread_id, None);
+        Ok(match command {
+            Command::Threads { .. }
+            | Command::Thread { .. }
+            | Command::Detail { .. }
+            | Command::Report { .. }
+            | Command::Cancel { .. }
+            | Command::Status
+            | Command::Settings => self.read_or_cancel(command, Role::Owner).await?,
+            Command::Submit { query, thread_id } => {
+                OptionFuture::from(self.runtime.model().map(|_| self.mcp_starting.wait())).await;
+                json!(self.submit(Request { query, thread_id, is_from_owner: true, ..Request::default() }).await?.1)
+            }
+            Command::Respond { thread_id, id, answer } => {
+                json!(self.runtime.running_task(&key(thread_id)).ok_or_else(Task::not_asking)?.respond(&id, &answer)?)
             }
             Command::RenameThread { thread_id, title } => {
                 json!(self.runtime.rename_thread(&key(thread_id), title).await?)
@@ -318,9 +346,6 @@ impl Errand {
                 let mut file = self.config()?;
                 json!(file.set("budget", Some(json!(budget))).and_then(|()| self.apply(&file))?)
             }
-            Command::Thread { thread_id, user } => json!(self.runtime.thread(&users(thread_id, user)).await?),
-            Command::Detail { thread_id, user, seq } => json!(self.runtime.detail(&users(thread_id, user), seq).await?),
-            Command::Report { thread_id, user } => json!(self.incident_report(&thread_id, user.as_deref()).await?),
             Command::Upload { name, offset, base64 } => {
                 json!(self.receive(name, offset, base64).await?.display().to_string())
             }
@@ -328,9 +353,10 @@ impl Errand {
             Command::RemoveCatalog { name } => json!(self.remove_catalog(name).await?),
             Command::Keys => json!(self.keys().await),
             Command::SetKey { name, key } => json!(self.set_key(&name, key).await?),
-            Command::UnsetKey { name } => json!(Keyring::system().unset(&name).await?),
-            Command::McpServers => json!(self.mcp_servers().await),
+            Command::UnsetKey { name } => json!(self.unset_key(&name).await?),
+            Command::McpServers => json!(self.mcp_servers()),
             Command::AddMcpServer { name, server } => json!(self.add_mcp_server(&name, server).await?),
+            Command::RestartMcpServer { name } => json!(self.restart_mcp_server(&name).await?),
             Command::RemoveMcpServer { name } => json!(self.remove_mcp_server(&name).await?),
             Command::BeginSignIn { base_url } => json!(self.begin_sign_in(base_url).await?),
             Command::FinishSignIn => json!(self.finish_sign_in().await?),
@@ -345,7 +371,6 @@ impl Errand {
             Command::Preferences => json!(self.preferences(None)?.list().await?),
             Command::SetPreference { preference } => json!(self.preferences(None)?.set(preference).await?),
             Command::ForgetPreference { id } => json!(self.preferences(None)?.forget(id).await?),
-            Command::Status => json!(self.vitals().await?),
             Command::Providers => json!(providers()),
             Command::LocalModels => json!(self.local_models()?),
             Command::NearbyServers => json!(self.nearby_servers().await),
@@ -353,7 +378,6 @@ impl Errand {
             Command::InstallModel { source } => json!(self.install_and_use(source.as_deref()).await?),
             Command::StopDownload => json!(self.stop_download()),
             Command::RemoveModel { name } => json!(self.remove_model(&name).await?),
-            Command::Settings => self.settings(),
             Command::SetModel { model, keep_key, save_key } => {
                 self.set_model(model.map(|model| *model), keep_key, save_key == Some(true)).await?;
                 self.settings()

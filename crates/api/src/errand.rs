@@ -7,14 +7,16 @@ use errand_model::ModelSettings;
 use errand_net::{Error, ErrorCode, Http, Result};
 use errand_process::McpServers;
 use errand_runtime::{
-    Config, Event, Gate, Request, Runtime, Scope, Status, Task, TaskStatus, ThreadKey, Tool, Toolkit,
+    Config, Event, Gate, Request, Runtime, Scope, Status, Task, TaskStatus, ThreadKey, ThreadSummary, ThreadView, Tool,
+    Toolkit, Whose,
 };
 use errand_shop::{Preferences, Shop};
 use errand_vault::OpenBrowser;
+use futures_util::future::{BoxFuture, OptionFuture};
 use serde_json::{Value, json};
+use tokio_util::task::TaskTracker;
 
 use crate::imports::Upload;
-use crate::mcp::Connected;
 use crate::models::Downloading;
 use crate::sign_in::SigningIn;
 use crate::{ConfigFile, EventFeed, Role, Settings, Submitted, create_data_dir};
@@ -35,7 +37,7 @@ pub struct Errand {
     shop: Shop,
     pub(crate) http: Http,
     pub(crate) mcp: McpServers,
-    pub(crate) connected: Connected,
+    pub(crate) mcp_starting: TaskTracker,
     /// It owns a local model's process.
     pub(crate) scope: Scope,
     pub(crate) downloading: Downloading,
@@ -47,7 +49,12 @@ pub struct Errand {
 
 impl Errand {
     /// Tasks run on the Tokio runtime that this is called on.
-    pub async fn open(settings: Settings, Host { tools, gate, browser, ship_to }: Host) -> Result<Self> {
+    pub fn open(settings: Settings, host: Host) -> BoxFuture<'static, Result<Self>> {
+        // Boxed, or each crate that awaits it would compile a copy.
+        Box::pin(Self::assemble(settings, host))
+    }
+
+    async fn assemble(settings: Settings, Host { tools, gate, browser, ship_to }: Host) -> Result<Self> {
         let http = settings.http()?;
         let scope = Scope::default();
         let model = settings.model.clone().map(|model| settings.open_model(model, &http, &scope)).transpose()?;
@@ -63,18 +70,23 @@ impl Errand {
             budget: settings.budget,
             skips_filter: settings.filter == Some(false),
             redacts_internals: settings.redact.and_then(|redact| redact.internal).unwrap_or(settings.shopping),
+            fleet: None,
             gate,
             model,
             tools,
         };
         let opening = async {
             config.tools.extend(mcp.tools().await?);
+            config.fleet = OptionFuture::from(settings.fleet.as_ref().map(errand_fleet::join)).await.transpose()?;
             Runtime::open(config).await
         };
         match opening.await {
             Ok(runtime) => {
-                let (connected, downloading, signing_in, upload) = Default::default();
-                Ok(Self { runtime, shop, http, mcp, connected, scope, downloading, signing_in, upload, settings })
+                let (mcp_starting, downloading, signing_in, upload) = Default::default();
+                let errand =
+                    Self { runtime, shop, http, mcp, mcp_starting, scope, downloading, signing_in, upload, settings };
+                errand.runtime.share_breakers(errand.breakers());
+                Ok(errand)
             }
             Err(error) => {
                 mcp.close().await;
@@ -97,8 +109,7 @@ impl Errand {
         for (name, server) in &servers {
             errand.mcp.set(name, Some(server)).await;
         }
-        let (connected, connecting) = (errand.connected.clone().lock_owned().await, errand.clone());
-        tokio::spawn(async move { connecting.connect_mcp(connected).await });
+        errand.start_mcp_servers();
         Ok(errand)
     }
 
@@ -128,11 +139,26 @@ impl Errand {
     }
 
     pub fn preferences(&self, user: Option<&str>) -> Result<Preferences> {
-        // It would be taken for the computer's own user.
-        if user == Some("") {
-            return Err(Error::new(ErrorCode::InvalidInput, "user must not be empty."));
-        }
-        Ok(Preferences::of(user, &self.settings.data_dir))
+        Ok(Preferences::of(checked(user)?, &self.settings.data_dir))
+    }
+
+    /// The user's latest that have all of `words`, newest first.
+    pub async fn threads(&self, user: Option<&str>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+        self.runtime.threads(Whose::User(checked(user)?), words, limit).await
+    }
+
+    pub async fn thread(&self, thread_id: &str, user: Option<&str>) -> Result<ThreadView> {
+        self.runtime.thread(&ThreadKey::new(thread_id, checked(user)?)).await
+    }
+
+    /// Up to `limit` of a thread's events whose `seq` is over `after`.
+    pub async fn events(&self, thread_id: &str, user: Option<&str>, after: u64, limit: usize) -> Result<Vec<Event>> {
+        self.runtime.events(&ThreadKey::new(thread_id, checked(user)?), after, limit).await
+    }
+
+    /// The task that had the event `seq`, or else the thread's latest, wherever it runs and though it has ended.
+    pub async fn follow(&self, thread_id: &str, user: Option<&str>, seq: Option<u64>) -> Result<Arc<Task>> {
+        self.runtime.follow(&ThreadKey::new(thread_id, checked(user)?), seq).await
     }
 
     pub fn feed(&self, role: Role) -> EventFeed {
@@ -176,7 +202,7 @@ impl Errand {
 
     /// Removes a thread and its spill files. Fails with `THREAD_BUSY` while it has a task.
     pub async fn delete_thread(&self, thread_id: &str, user: Option<&str>) -> Result<()> {
-        self.runtime.delete_thread(&ThreadKey::new(thread_id, user)).await
+        self.runtime.delete_thread(&ThreadKey::new(thread_id, checked(user)?)).await
     }
 
     /// Cancels every task, and returns once each has recorded its end and every process is gone.
@@ -186,4 +212,9 @@ impl Errand {
         self.scope.end().await;
         self.upload.lock().take();
     }
+}
+
+/// An empty name would be taken for the computer's own user.
+fn checked(user: Option<&str>) -> Result<Option<&str>> {
+    if user == Some("") { Err(Error::new(ErrorCode::InvalidInput, "user must not be empty.")) } else { Ok(user) }
 }

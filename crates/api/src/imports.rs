@@ -31,6 +31,8 @@ pub struct Import {
     pub currency: Option<String>,
     pub decimal: Option<String>,
     pub encoding: Option<String>,
+    /// Without this, a list of the same name is kept, and the import is refused.
+    pub replace: Option<bool>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -54,18 +56,24 @@ impl Errand {
         off_thread(move || catalog.remove(&name)).await
     }
 
-    pub(crate) async fn import(&self, Import { path, name, currency, decimal, encoding }: Import) -> Result<Imported> {
+    pub(crate) async fn import(
+        &self,
+        Import { path, name, currency, decimal, encoding, replace }: Import,
+    ) -> Result<Imported> {
         let file =
             FileOptions { currency: parsed(currency)?, decimal_mark: parsed(decimal)?, encoding: parsed(encoding)? };
         let catalog = self.market().catalog().clone();
         off_thread(move || {
             let mut faults = Vec::new();
-            let report = catalog.import(&path, &ImportOptions { name, file }, |event| match event {
-                ImportEvent::Skipped(row) if faults.len() < LISTED_FAULTS => {
-                    faults.push(without_flags(&row.to_string()))
-                }
-                _ => {}
-            });
+            let report =
+                catalog.import(&path, &ImportOptions { name, file, keeps_existing: replace != Some(true) }, |event| {
+                    match event {
+                        ImportEvent::Skipped(row) if faults.len() < LISTED_FAULTS => {
+                            faults.push(without_flags(&row.to_string()))
+                        }
+                        _ => {}
+                    }
+                });
             let report = report.map_err(|error| Error { message: without_flags(&error.message), ..error })?;
             Ok(Imported {
                 catalog: report.catalog,

@@ -1,7 +1,9 @@
 //! Which keys the settings call for, and whether each is there. No value is ever given out.
 
 use errand_net::{Error, ErrorCode, Result};
+use errand_process::McpServer;
 use errand_vault::{KeyRef, Keyring, SecretString};
+use futures_util::future::join_all;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
@@ -43,7 +45,22 @@ impl Errand {
         if !self.keys_in_use().iter().any(|(_, place)| is_kept_as(place, name)) {
             return Err(Error::new(ErrorCode::InvalidInput, format!("No setting uses the key {name:?}.")));
         }
-        Keyring::system().set(name, key, None).await
+        Keyring::system().replace(name, key).await?;
+        self.restart_holders_of(name).await;
+        Ok(())
+    }
+
+    /// Says whether it was there.
+    pub(crate) async fn unset_key(&self, name: &str) -> Result<bool> {
+        let was_there = Keyring::system().unset(name).await?;
+        self.restart_holders_of(name).await;
+        Ok(was_there)
+    }
+
+    /// An MCP server is given its keys when it starts, and anything else at each request.
+    async fn restart_holders_of(&self, key: &str) {
+        let holders = self.mcp.settings().into_iter().filter(|(_, it)| references_of(it).any(|it| is_kept_as(it, key)));
+        join_all(holders.map(|(name, _)| async move { self.restart_mcp_server(&name).await })).await;
     }
 
     fn keys_in_use(&self) -> Vec<(String, KeyRef)> {
@@ -51,12 +68,16 @@ impl Errand {
         let sources = self.market().settings().sources.clone().unwrap_or_default();
         keys.extend(sources.into_iter().filter_map(|(name, source)| Some((name, source.api_key?))));
         for (name, server) in self.mcp.settings() {
-            let values = server.env.into_iter().chain(server.headers).flatten().map(|(_, value)| value);
-            // A server's plain values are mostly not keys.
-            keys.extend(values.filter(|it| !matches!(it, KeyRef::Memory(_))).map(|place| (name.clone(), place)));
+            keys.extend(references_of(&server).map(|place| (name.clone(), place.clone())));
         }
         keys
     }
+}
+
+/// A server's plain values are mostly not keys.
+fn references_of(server: &McpServer) -> impl Iterator<Item = &KeyRef> {
+    let values = server.env.iter().chain(&server.headers).flatten().map(|(_, value)| value);
+    values.filter(|it| !matches!(it, KeyRef::Memory(_)))
 }
 
 fn is_kept_as(place: &KeyRef, name: &str) -> bool {

@@ -27,6 +27,7 @@ use data_dir::create_data_dir;
 pub use data_dir::default_data_dir;
 pub use doctor::{Check, check_setup};
 pub use errand::{Errand, Host};
+pub use errand_guard::{Find, InstructionFilter, Internals, REDACTED, Secrets, remember};
 pub use errand_local::{Installed, NearbyServer};
 pub use errand_market::text::web_address;
 pub use errand_market::{
@@ -39,10 +40,10 @@ pub use errand_net::{Error, ErrorCode, Result};
 pub use errand_process::{Child, Chunk, Exit, Launch};
 pub use errand_runtime::{
     Admission, Attendance, Dispatch, Event, EventKind, Gate, Invocation, Request, Scope, Status, Task, TaskBudget,
-    TaskResult, TaskStatus, Tool, ToolCall, ToolDefinition,
+    TaskResult, TaskStatus, Tool, ToolCall, ToolDefinition, prune,
 };
 pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPreference};
-pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, keep_openrouter_key};
+pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, SecretString, keep_openrouter_key};
 pub use export::Export;
 pub use feed::EventFeed;
 pub use imports::{Import, Imported};

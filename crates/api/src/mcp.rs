@@ -6,20 +6,16 @@ use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Result};
 use errand_vault::{KeyRef, Keyring, SecretString};
-use futures_util::future::OptionFuture;
+use futures_util::future::{OptionFuture, join_all};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_with::skip_serializing_none;
-use tokio::sync::{Mutex, OwnedMutexGuard};
 use ts_rs::TS;
 
 use crate::Errand;
 
-/// How long a question waits for servers that are starting, before it goes on without their tools.
-const START_WAIT: Duration = Duration::from_secs(10);
-
-/// What came of starting each. It is locked while they start.
-pub(crate) type Connected = Arc<Mutex<Vec<McpStatus>>>;
+/// For so long after the app opens, a question waits for servers that are starting.
+const START_WAIT: Duration = Duration::from_secs(3);
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, TS)]
@@ -44,30 +40,40 @@ pub struct NewMcpServer {
 }
 
 impl Errand {
-    pub(crate) async fn connect_mcp(&self, mut connected: OwnedMutexGuard<Vec<McpStatus>>) -> Vec<McpStatus> {
-        let offered = self.mcp.offered().await;
-        let refusal = self.runtime.set_tools(offered.values().flatten().flatten().cloned().collect()).err();
-        let statuses = offered.into_iter().map(|(name, tools)| McpStatus {
+    /// In the background.
+    pub(crate) fn start_mcp_servers(self: &Arc<Self>) {
+        let (errand, starting) = (self.clone(), self.mcp_starting.token());
+        tokio::spawn(async move {
+            let names: Vec<_> = errand.mcp.settings().into_keys().collect();
+            let mut started = std::pin::pin!(join_all(names.iter().map(|name| errand.start_mcp_server(name))));
+            let is_late = tokio::time::timeout(START_WAIT, &mut started).await.is_err();
+            drop(starting);
+            OptionFuture::from(is_late.then_some(started)).await;
+        });
+        self.mcp_starting.close();
+    }
+
+    /// Those that have started, or failed to.
+    pub(crate) fn mcp_servers(&self) -> Vec<McpStatus> {
+        let statuses = self.mcp.offered().into_iter().map(|(name, tools)| McpStatus {
             name,
             tools: tools.iter().flatten().map(|tool| tool.definition.name.clone()).collect(),
-            problem: tools.err().or(refusal.clone()),
+            problem: tools.err(),
         });
-        *connected = statuses.collect();
-        connected.clone()
+        statuses.collect()
     }
 
-    pub(crate) async fn wait_for_mcp(&self) {
-        let _ = tokio::time::timeout(START_WAIT, self.connected.lock()).await;
+    pub(crate) async fn restart_mcp_server(&self, name: &str) -> Result<()> {
+        self.mcp.set(name, self.mcp.settings().get(name)).await;
+        self.start_mcp_server(name).await
     }
 
-    /// Any that failed is tried again.
-    pub(crate) async fn mcp_servers(&self) -> Vec<McpStatus> {
-        let connected = self.connected.clone().lock_owned().await;
-        if connected.iter().all(|it| it.problem.is_none()) {
-            connected.clone()
-        } else {
-            self.connect_mcp(connected).await
-        }
+    /// Offers the model its tools, and no longer those of one that has gone.
+    async fn start_mcp_server(&self, name: &str) -> Result<()> {
+        self.mcp.start(name).await;
+        let mut offered = self.mcp.offered();
+        self.runtime.set_tools(offered.values().flatten().flatten().cloned().collect())?;
+        offered.remove(name).transpose().map(drop)
     }
 
     /// One that does not start is not kept.
@@ -92,11 +98,10 @@ impl Errand {
             Keyring::system().set(&keyring, key, None).await?;
         }
         self.mcp.set(name, settings.as_ref()).await;
-        let statuses = self.connect_mcp(self.connected.clone().lock_owned().await).await;
-        let problem = statuses.into_iter().find(|it| it.name == name).and_then(|it| it.problem);
-        let saved = problem.map_or_else(|| file.reread_around(&path).and_then(|()| file.save()), Err);
+        let saved =
+            self.start_mcp_server(name).await.and_then(|()| file.reread_around(&path)).and_then(|()| file.save());
         if saved.is_err() {
-            self.stop_mcp_server(name).await;
+            self.stop_mcp_server(name).await?;
             OptionFuture::from(key.map(|_| Keyring::system().unset(&keyring))).await;
         }
         saved
@@ -105,13 +110,12 @@ impl Errand {
     pub(crate) async fn remove_mcp_server(&self, name: &str) -> Result<()> {
         let mut file = self.config()?;
         file.remove_mcp_server(name).and_then(|()| file.save())?;
-        self.stop_mcp_server(name).await;
-        Ok(())
+        self.stop_mcp_server(name).await
     }
 
-    async fn stop_mcp_server(&self, name: &str) {
+    async fn stop_mcp_server(&self, name: &str) -> Result<()> {
         self.mcp.set(name, None).await;
-        self.connect_mcp(self.connected.clone().lock_owned().await).await;
+        self.start_mcp_server(name).await
     }
 }
 

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use errand_fleet::FleetSettings;
 use errand_local::{InferSettings, Library, Sidecar};
 use errand_market::{Market, MarketSettings};
 use errand_model::{Model, ModelSettings};
@@ -38,6 +39,8 @@ pub struct Settings {
     pub budget: Budget,
     #[serde(default)]
     pub queue: Queue,
+    /// A Redis through which several processes share their slots, threads, breakers and spending.
+    pub fleet: Option<FleetSettings>,
     /// MCP servers, by name. Their tools are called `name__tool`.
     pub mcp: Option<BTreeMap<String, McpServer>>,
     pub redact: Option<Redact>,

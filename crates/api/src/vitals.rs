@@ -1,4 +1,4 @@
-use errand_net::{BreakerStatus, Result};
+use errand_net::{Breaker, BreakerStatus, Result};
 use errand_process::{ProcessStatus, processes};
 use errand_runtime::Status;
 use serde::Serialize;
@@ -18,11 +18,11 @@ pub struct Vitals {
 
 impl Errand {
     pub(crate) async fn vitals(&self) -> Result<Vitals> {
-        let breakers = [self.runtime.breakers(), self.market().breakers().collect(), self.mcp.breakers()];
-        Ok(Vitals {
-            status: self.status().await?,
-            breakers: breakers.into_iter().flatten().collect(),
-            processes: processes(),
-        })
+        let breakers = self.breakers().iter().map(Breaker::status).collect();
+        Ok(Vitals { status: self.status().await?, breakers, processes: processes() })
+    }
+
+    pub(crate) fn breakers(&self) -> Vec<Breaker> {
+        [self.runtime.breakers(), self.market().breakers().collect(), self.mcp.breakers()].concat()
     }
 }

@@ -23,6 +23,22 @@ impl TypeVisitor for Declarations {
     }
 }
 
+/// ts-rs leaves out the comments on a flattened enum's variants, so they are put on each event's `type`.
+fn with_event_comments(mut event: String) -> String {
+    let (source, mut comment) = (include_str!("../../runtime/src/event.rs"), None);
+    for line in source.lines().skip_while(|line| !line.contains("enum EventKind")).take_while(|line| *line != "}") {
+        let variant = line.strip_prefix("    ").and_then(|it| it.strip_suffix(" {")).filter(|it| !it.starts_with(' '));
+        if let Some((variant, comment)) = variant.zip(comment) {
+            let words =
+                variant.chars().map(|c| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.into() });
+            let tag = format!(r#""type": "{}""#, &words.collect::<String>()[1..]);
+            event = event.replace(&tag, &format!("\n/** {comment} */\n{tag}")).replace(" \n", "\n");
+        }
+        comment = line.strip_prefix("    /// ");
+    }
+    event
+}
+
 #[test]
 fn the_generated_types_are_current() {
     let mut all = Declarations(BTreeMap::new(), Config::new().with_large_int("number"));
@@ -38,6 +54,7 @@ fn the_generated_types_are_current() {
     all.visit::<Exit>();
     all.visit::<Chunk>();
     all.visit::<Offer>();
+    all.0.entry("Event".into()).and_modify(|event| *event = with_event_comments(event.clone()));
     let header = "// Generated from the Rust types by `npm run types`. Do not edit.\n".to_owned();
     let generated = [header].into_iter().chain(all.0.into_values()).collect::<Vec<_>>().join("\n");
 

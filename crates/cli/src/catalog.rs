@@ -35,7 +35,11 @@ pub fn run(data_dir: &Path, command: Command) -> Result<()> {
         Command::Import { file, currency, decimal, encoding, name } => import(
             &catalog,
             &file,
-            &ImportOptions { name, file: FileOptions { currency, decimal_mark: decimal, encoding } },
+            &ImportOptions {
+                name,
+                file: FileOptions { currency, decimal_mark: decimal, encoding },
+                keeps_existing: false,
+            },
         ),
         Command::List => list(&catalog),
         Command::Remove { name } => {

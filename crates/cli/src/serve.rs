@@ -4,7 +4,7 @@ use axum::Router;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use errand_api::{Errand, Result, Role};
+use errand_api::{Errand, Result};
 
 use crate::{metrics, terminal};
 
@@ -24,7 +24,7 @@ pub async fn run(data_dir: PathBuf, Args { port }: Args) -> Result<()> {
             scraped.status().await.map_or_else(errand_web::failure, show)
         };
         let more = Router::new().route("/metrics", get(scrape));
-        let (url, serving) = errand_web::listen(errand.clone(), Role::Owner, port, more).await?;
+        let (url, serving) = errand_web::listen(errand.clone(), errand_web::APP, port, more).await?;
         terminal::note("Open this address in a browser. It works until you press Ctrl-C.");
         terminal::line(&url);
         tokio::select! {

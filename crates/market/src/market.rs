@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use errand_net::{BreakerStatus, Error, ErrorCode, Http, Result};
+use errand_net::{Breaker, Error, ErrorCode, Http, Result};
 use futures_util::future::join_all;
 use regex::Regex;
 use url::Url;
@@ -82,8 +82,8 @@ impl Market {
         &self.catalog
     }
 
-    pub fn breakers(&self) -> impl Iterator<Item = BreakerStatus> {
-        self.sources.iter().map(|source| source.breaker.status())
+    pub fn breakers(&self) -> impl Iterator<Item = Breaker> {
+        self.sources.iter().map(|source| source.breaker.clone())
     }
 
     /// Whether a search may find sellers that no catalogue has.

@@ -1,7 +1,8 @@
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{Error, ErrorCode, Result};
@@ -9,11 +10,13 @@ use crate::{Error, ErrorCode, Result};
 const FAILURES_TO_OPEN: u32 = 3;
 const OPEN_FOR: Duration = Duration::from_secs(60);
 
-/// Stops calls to something that keeps failing: 3 passing faults in a row open it for 60 s, then one call probes.
+/// Stops calls to something that keeps failing: 3 passing faults in a row open it for 60 s, then one call probes. A
+/// clone is the same breaker.
+#[derive(Clone)]
 pub struct Breaker {
     /// What it guards, as the subject of a sentence.
-    name: String,
-    state: Mutex<State>,
+    pub name: Arc<str>,
+    state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
@@ -21,9 +24,10 @@ struct State {
     failures: u32,
     open_until: Option<Instant>,
     is_probing: bool,
+    listener: Option<Arc<dyn Fn(BreakerStatus) + Send + Sync>>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct BreakerStatus {
@@ -43,13 +47,24 @@ pub struct Permit<'a> {
 
 impl Breaker {
     pub fn new(name: String) -> Self {
-        Self { name, state: Mutex::default() }
+        Self { name: name.into(), state: Arc::default() }
     }
 
     pub fn status(&self) -> BreakerStatus {
         let State { failures, open_until, .. } = *self.state.lock();
         let open_for_ms = open_until.map(|until| until.saturating_duration_since(Instant::now()).as_millis() as u64);
-        BreakerStatus { name: self.name.clone(), failures, open_for_ms }
+        BreakerStatus { name: (*self.name).into(), failures, open_for_ms }
+    }
+
+    /// `listener` hears each change that a call makes.
+    pub fn on_change(&self, listener: impl Fn(BreakerStatus) + Send + Sync + 'static) {
+        self.state.lock().listener = Some(Arc::new(listener));
+    }
+
+    /// Takes on what another process has found out.
+    pub fn adopt(&self, BreakerStatus { failures, open_for_ms, .. }: &BreakerStatus, now: Instant) {
+        let mut state = self.state.lock();
+        (state.failures, state.open_until) = (*failures, open_for_ms.map(|ms| now + Duration::from_millis(ms)));
     }
 
     pub fn admit(&self, now: Instant) -> Result<Permit<'_>> {
@@ -77,15 +92,15 @@ impl Permit<'_> {
         if state.open_until.is_some() && !self.is_probe {
             return;
         }
-        if !outcome.as_ref().is_err_and(|error| error.retryable) {
-            (state.failures, state.open_until) = (0, None);
-            return;
+        let failures = if outcome.as_ref().is_err_and(|error| error.retryable) { state.failures + 1 } else { 0 };
+        state.open_until = (failures >= FAILURES_TO_OPEN).then(|| now + OPEN_FOR);
+        if state.open_until.is_some() {
+            tracing::warn!(name = &*self.breaker.name, "a breaker opened");
         }
-        state.failures += 1;
-        if state.failures >= FAILURES_TO_OPEN {
-            state.open_until = Some(now + OPEN_FOR);
-            tracing::warn!(name = self.breaker.name, "a breaker opened");
-        }
+        let has_changed = std::mem::replace(&mut state.failures, failures) != failures;
+        let listener = state.listener.clone().filter(|_| has_changed);
+        drop(state);
+        listener.inspect(|listener| listener(self.breaker.status()));
     }
 }
 

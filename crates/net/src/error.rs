@@ -38,6 +38,8 @@ pub enum ErrorCode {
     Storage,
     ProcessFailed,
     McpUnavailable,
+    FleetUnavailable,
+    InvalidOutput,
     Internal,
 
     UnknownTool,
@@ -72,6 +74,7 @@ impl ErrorCode {
                 | ThreadBusy
                 | ToolTimeout
                 | McpUnavailable
+                | FleetUnavailable
         )
     }
 }

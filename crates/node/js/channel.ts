@@ -1,27 +1,45 @@
 import { Child } from "./child.js";
 import { ErrandError, refusal } from "./error.js";
+import type { Hooks } from "./hooks.js";
 import { type Core, type Intent, loadAddon } from "./native.js";
-import type { ErrorInfo, Event, Exit, Launch, Request, StatedPreference, ToolCall } from "./protocol.js";
+import type { ErrorInfo, Event, Exit, Launch, Request, StatedPreference } from "./protocol.js";
+import { refine } from "./schema.js";
+import type { TaskTrace } from "./telemetry.js";
 import { describe } from "./thrown.js";
 import { definitionOf, type Tool, textOf } from "./tool.js";
 
 /** Mirrors `Request` in `src/session.rs`. */
-type CoreRequest =
+export type CoreRequest =
   | { submit: Request }
+  | { follow: Whose & { threadId: string; after: number | undefined } }
   | { cancel: [number, Intent] }
   | { attend: [number, boolean] }
   | { respond: { task: number; id: string; answer: unknown } }
   | { listen: boolean }
   | { spawn: { call: number; launch: Launch } }
   | { child: [number, ChildRequest] }
-  | { preferences: { user: string | undefined } }
-  | { set_preference: { preference: StatedPreference; user: string | undefined } }
-  | { forget_preference: { id: number; user: string | undefined } }
-  | { delete_thread: { threadId: string; user: string | undefined } }
+  | { query: Query }
   | "inspect"
-  | "settings"
-  | "status"
   | "close";
+
+interface Whose {
+  user: string | undefined;
+}
+
+/** Mirrors `Query` in `src/queries.rs`. */
+type Query =
+  | { threads: Whose & { words: string | undefined; limit: number | undefined } }
+  | { thread: Whose & { threadId: string } }
+  | { events: Whose & { threadId: string; after: number } }
+  | { delete_thread: Whose & { threadId: string } }
+  | { preferences: Whose }
+  | { set_preference: Whose & { preference: StatedPreference } }
+  | { forget_preference: Whose & { id: number } }
+  | { set_key: { name: string; key: string; service: string | undefined } }
+  | { unset_key: { name: string } }
+  | "keys"
+  | "settings"
+  | "status";
 
 /** Mirrors `Request` in `src/children.rs`. */
 export type ChildRequest = { write: string } | { read: number } | "end_input" | "stop";
@@ -47,13 +65,6 @@ interface Invoke {
   user: string | null;
 }
 
-export interface Hooks {
-  /** Your own gate, asked before every call. `false` or a throw refuses it. */
-  beforeTool?(call: ToolCall): boolean | undefined | Promise<boolean | undefined>;
-  /** Opens a page at which the user signs in to an MCP server. A throw cancels the sign-in. */
-  onSignIn?(url: string): unknown;
-}
-
 type Listener = (event: Event) => void;
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -62,8 +73,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export class Channel {
   readonly opened: Promise<unknown>;
   readonly listeners = new Set<Listener>();
+  /** By user and thread. */
+  readonly traces = new Map<string, TaskTrace>();
   readonly #core: Core;
-  readonly #tools: Map<string, Tool<never>>;
+  readonly #tools: Map<string, Tool<unknown>>;
   readonly #hooks: Hooks;
   readonly #replies = new Map<number, { resolve(value: unknown): void; reject(error: Error): void }>();
   readonly #followers = new Map<number, Listener>();
@@ -73,7 +86,7 @@ export class Channel {
   /** The core's callback is weak, so this holds the process open while an answer is owed. */
   #keepAlive: NodeJS.Timeout | undefined;
 
-  constructor(settings: object, tools: Tool<never>[], hooks: Hooks) {
+  constructor(settings: object, tools: Tool<unknown>[], hooks: Hooks) {
     this.#hooks = hooks;
     const given = Object.entries(hooks).filter(([, hook]) => hook !== undefined);
     for (const [name, hook] of given) {
@@ -98,6 +111,10 @@ export class Channel {
     }
     if (follower) this.#followers.set(id, follower);
     return { id, reply: this.#expect(id) as Promise<Reply> };
+  }
+
+  async query<Reply>(query: Query): Promise<Reply> {
+    return this.send<Reply>({ query }).reply;
   }
 
   /** For requests that have nothing left to do once Errand has closed. */
@@ -162,8 +179,16 @@ export class Channel {
     const spawn = (launch: Launch): Promise<Child> => this.#spawn(call, launch);
     const context = { signal: controller.signal, callId, threadId, user: user ?? undefined, spawn };
     try {
-      // The core calls only the tools that it was given, with arguments that fit their schemas.
-      this.#core.resolve(call, textOf(await (this.#tools.get(name) as Tool<never>).execute(args as never, context)));
+      // The core calls only the tools that it was given, with arguments that fit their JSON Schemas.
+      const tool = this.#tools.get(name) as Tool<unknown>;
+      const refined = tool.parameters["~standard"] ? await refine(tool.parameters, args) : { value: args };
+      if ("fault" in refined) {
+        this.#core.refuseArguments(call, refined.fault);
+      } else if (!controller.signal.aborted) {
+        const execute = (): unknown => tool.execute(refined.value, context);
+        const trace = this.traces.size > 0 ? this.traces.get(threadName(threadId, context.user)) : undefined;
+        this.#core.resolve(call, textOf(await (trace ? trace.within(callId, execute) : execute())));
+      }
     } catch (thrown) {
       const { text, isTransient } = describe(thrown);
       this.#core.reject(call, text, isTransient);
@@ -186,8 +211,12 @@ export class Channel {
   }
 }
 
+export function threadName(threadId: string, user: string | undefined): string {
+  return JSON.stringify([user, threadId]);
+}
+
 /** One listener's fault must not reach the other listeners or the task. */
-async function notify(listener: Listener, event: Event): Promise<void> {
+export async function notify(listener: Listener, event: Event): Promise<void> {
   try {
     await listener(event);
   } catch (thrown) {

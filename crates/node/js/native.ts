@@ -1,4 +1,5 @@
-import { createRequire } from "node:module";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 
 /** Mirrors `Intent` in `src/session.rs`. */
 export type Intent = "cancel" | "abort";
@@ -10,18 +11,39 @@ export interface Core {
   begin(call: number): boolean;
   settleHook(call: number, verdict: boolean, thrown?: string): void;
   resolve(call: number, text: string): void;
+  refuseArguments(call: number, message: string): void;
   reject(call: number, message: string, retryable: boolean): void;
 }
 
 interface Addon {
   Core: new (settings: string, tools: string, hooks: string[], deliver: (batch: string) => void) => Core;
+  filter(text: string): string;
+  redact(text: string, internal: boolean, secrets: string[]): string;
+  prune(text: string): string;
 }
 
+/** As napi-rs names them. */
+export function platformName(): string {
+  const musl = `/lib/ld-musl-${process.arch === "x64" ? "x86_64" : "aarch64"}.so.1`;
+  const isMusl = (): boolean => existsSync(musl) && !Object(process.report.getReport()).header.glibcVersionRuntime;
+  const abi =
+    process.platform === "win32" ? "-msvc" : process.platform === "linux" ? (isMusl() ? "-musl" : "-gnu") : "";
+  return `${process.platform}-${process.arch}${abi}`;
+}
+
+let addon: Addon | undefined;
+
+/** From this package, or else from the platform's own. */
 export function loadAddon(): Addon {
-  const file = `errand.${process.platform}-${process.arch}.node`;
+  if (addon) return addon;
+  const platform = platformName();
+  const file = join(__dirname, `errand.${platform}.node`);
+  const isHere = existsSync(file);
   try {
-    return createRequire(import.meta.url)(`./${file}`);
+    addon = require(isHere ? file : `errand-${platform}`) as Addon;
+    return addon;
   } catch (cause) {
-    throw new Error(`Could not load ${file}, Errand's binary for this platform. Run \`npm run build\`.`, { cause });
+    const fault = isHere ? "could not be loaded" : "is missing. Install Errand from its git URL to build it";
+    throw new Error(`Errand's binary for ${platform}, ${file}, ${fault}.`, { cause });
   }
 }

@@ -86,7 +86,7 @@ export type Command = { "type": "submit", query: string, threadId?: string, } | 
 /**
  * Only those with these words in their name, a question or an answer.
  */
-words?: string, } | { "type": "rename_thread", threadId: string, title: string, } | { "type": "delete_thread", threadId: string, } | { "type": "export", threadId: string, what: Export, } | { "type": "picture", url: string, } | { "type": "thread", threadId: string, user?: string, } | { "type": "detail", threadId: string, user?: string, seq: number, } | { "type": "report", threadId: string, user?: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "upload", name: string, offset: number, base64: string, } | { "type": "import", file: Import, } | { "type": "remove_catalog", name: string, } | { "type": "keys" } | { "type": "set_key", name: string, key: string, } | { "type": "unset_key", name: string, } | { "type": "mcp_servers" } | { "type": "add_mcp_server", name: string, server: NewMcpServer, } | { "type": "remove_mcp_server", name: string, } | { "type": "begin_sign_in", baseUrl?: SecretUrl, } | { "type": "finish_sign_in" } | { "type": "cancel_sign_in" } | { "type": "check_model", model: ModelSettings, keepKey: boolean, } | { "type": "sources" } | { "type": "change_source", name: string, change: SourceChange, } | { "type": "add_shop", url: string, } | { "type": "check_source", name: string, } | { "type": "spending" } | { "type": "set_budget", budget: Budget, } | { "type": "watches" } | { "type": "add_watch",
+words?: string, } | { "type": "rename_thread", threadId: string, title: string, } | { "type": "delete_thread", threadId: string, } | { "type": "export", threadId: string, what: Export, } | { "type": "picture", url: string, } | { "type": "thread", threadId: string, user?: string, } | { "type": "detail", threadId: string, user?: string, seq: number, } | { "type": "report", threadId: string, user?: string, } | { "type": "status" } | { "type": "catalogs" } | { "type": "upload", name: string, offset: number, base64: string, } | { "type": "import", file: Import, } | { "type": "remove_catalog", name: string, } | { "type": "keys" } | { "type": "set_key", name: string, key: string, } | { "type": "unset_key", name: string, } | { "type": "mcp_servers" } | { "type": "add_mcp_server", name: string, server: NewMcpServer, } | { "type": "restart_mcp_server", name: string, } | { "type": "remove_mcp_server", name: string, } | { "type": "begin_sign_in", baseUrl?: SecretUrl, } | { "type": "finish_sign_in" } | { "type": "cancel_sign_in" } | { "type": "check_model", model: ModelSettings, keepKey: boolean, } | { "type": "sources" } | { "type": "change_source", name: string, change: SourceChange, } | { "type": "add_shop", url: string, } | { "type": "check_source", name: string, } | { "type": "spending" } | { "type": "set_budget", budget: Budget, } | { "type": "watches" } | { "type": "add_watch",
 /**
  * A link, or a product's words.
  */
@@ -186,7 +186,7 @@ export type Effect = "read" | "write";
 /**
  * The class of a failure. Codes are stable; messages are not.
  */
-export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "KEYRING_LOCKED" | "KEYRING_UNAVAILABLE" | "ADDRESS_REFUSED" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_QUOTA_SPENT" | "TOOL_REFUSED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
+export type ErrorCode = "AUTH" | "QUOTA" | "RATE_LIMIT" | "BAD_REQUEST" | "CONTEXT_OVERFLOW" | "SERVER" | "TIMEOUT" | "TRANSPORT" | "EMPTY_REPLY" | "BAD_REPLY" | "REPLY_CUT" | "CIRCUIT_OPEN" | "KEYRING_LOCKED" | "KEYRING_UNAVAILABLE" | "ADDRESS_REFUSED" | "INVALID_OPTIONS" | "INVALID_INPUT" | "CANCELLED" | "INTERRUPTED" | "CLOSED" | "QUEUE_FULL" | "THREAD_BUSY" | "STORAGE" | "PROCESS_FAILED" | "MCP_UNAVAILABLE" | "FLEET_UNAVAILABLE" | "INVALID_OUTPUT" | "INTERNAL" | "UNKNOWN_TOOL" | "INVALID_ARGUMENTS" | "TOOL_TOO_COSTLY" | "TOOL_QUOTA_SPENT" | "TOOL_REFUSED" | "APPROVAL_REQUIRED" | "APPROVAL_DENIED" | "TOOL_FAILED" | "TOOL_TIMEOUT" | "TOOL_ABORTED" | "TOOL_ABORTED_BEFORE_DISPATCH" | "TOOL_NOT_STARTED" | "TOOL_OUTCOME_UNKNOWN" | "SPILL_EXPIRED";
 
 /**
  * A failure, as hosts and the journal see it.
@@ -224,7 +224,9 @@ user?: string,
 /**
  * In a sub-task: the call that started it.
  */
-parentCallId?: string, } & ({ "type": "queue_status", pool: Pool,
+parentCallId?: string, } & ({
+/** Comes on joining a queue, and on every move. */
+"type": "queue_status", pool: Pool,
 /**
  * From 1.
  */
@@ -236,31 +238,49 @@ etaSeconds: number,
 /**
  * On joining only.
  */
-query?: string, } | { "type": "started", query: string, } | { "type": "model_loading",
+query?: string, } | { "type": "started", query: string, } | {
+/** A local model is being loaded. The last of these has `progress` 1. */
+"type": "model_loading",
 /**
  * From 0 to 1.
  */
-progress: number, } | { "type": "text", delta: string, } | { "type": "step", usage?: Usage, ms: number, costUsd: Usd, costSource?: CostSource,
+progress: number, } | { "type": "text", delta: string, } | {
+/** A model call that gave a reply, or cost money. */
+"type": "step", usage?: Usage, ms: number, costUsd: Usd, costSource?: CostSource,
 /**
  * Whether `usage` is an estimate, since the provider did not count the whole call.
  */
-estimated: boolean, } | { "type": "tier_changed", tier: Tier, remainingUsd: Usd, } | { "type": "retry",
+estimated: boolean, } | { "type": "tier_changed", tier: Tier, remainingUsd: Usd, } | {
+/** The model call will be made again, and the step's text so far is void. */
+"type": "retry",
 /**
  * From 1.
  */
-attempt: number, code: ErrorCode, waitMs: number, } | { "type": "reminder", text: string, } | { "type": "compacted",
+attempt: number, code: ErrorCode, waitMs: number, } | { "type": "reminder", text: string, } | {
+/** The history that the model is sent has been shortened. */
+"type": "compacted",
 /**
  * Estimates of the history that the model is sent.
  */
-tokensBefore: number, tokensAfter: number, } | { "type": "guard", layer: Guard, callId?: string, } | { "type": "approval", id: string, callId: string, name: string, args: unknown, } | { "type": "question", id: string, callId: string, text: string, options: Array<string>, } | { "type": "tool_call", callId: string, name: string,
+tokensBefore: number, tokensAfter: number, } | {
+/** A guard has stopped or changed a call, a question or a reply. */
+"type": "guard", layer: Guard, callId?: string, } | {
+/** A write waits for a person. Answer `id` with true or false. The call's own event comes once it is decided. */
+"type": "approval", id: string, callId: string, name: string, args: unknown, } | { "type": "question", id: string, callId: string, text: string, options: Array<string>, } | {
+/** A call is about to run, or to be refused. */
+"type": "tool_call", callId: string, name: string,
 /**
  * The parsed arguments, or the model's text if it was not JSON.
  */
-args: unknown, } | { "type": "tool_result", callId: string, isError: boolean, code?: ErrorCode, ms: number,
+args: unknown, } | {
+/** Each call gets exactly one. */
+"type": "tool_result", callId: string, isError: boolean, code?: ErrorCode, ms: number,
 /**
  * The start of what the model reads.
  */
-preview: string, } | { "type": "done",
+preview: string, } | {
+/** It comes exactly once, last, after a failure too. */
+"type": "done",
 /**
  * Present unless the task failed or was cancelled.
  */
@@ -295,6 +315,25 @@ export type Export = { "kind": "conversation" } | { "kind": "comparison", seq: n
 
 export type FallbackReason = "budget" | "step_limit" | "time_limit";
 
+export type FleetOptions = { url: SecretUrl,
+/**
+ * Starts the name of every key, so that fleets can share a Redis. Default `errand:`.
+ */
+prefix?: string,
+/**
+ * How long a replica may be out of touch before its tasks are interrupted. Default 10,000, and at least 500.
+ */
+leaseMs?: number,
+/**
+ * What `open` would otherwise refuse.
+ */
+accept?: Array<Risk>, };
+
+/**
+ * A `redis://` or `rediss://` address, alone or with options.
+ */
+export type FleetSettings = SecretUrl | FleetOptions;
+
 /**
  * A guard that stopped or changed a call, a question or a reply.
  */
@@ -303,7 +342,11 @@ export type Guard = "allow_list" | "arguments" | "tier" | "quota" | "breaker" | 
 /**
  * The options are those of `errand catalog import`.
  */
-export type Import = { path: string, name?: string, currency?: string, decimal?: string, encoding?: string, };
+export type Import = { path: string, name?: string, currency?: string, decimal?: string, encoding?: string,
+/**
+ * Without this, a list of the same name is kept, and the import is refused.
+ */
+replace?: boolean, };
 
 export type Imported = { catalog: CatalogInfo, skipped: number,
 /**
@@ -927,7 +970,11 @@ upload: string, import: Imported, remove_catalog: null, keys: Array<KeyStatus>, 
 /**
  * Whether it was there.
  */
-unset_key: boolean, mcp_servers: Array<McpStatus>, add_mcp_server: null, remove_mcp_server: null,
+unset_key: boolean,
+/**
+ * Without those that are still starting.
+ */
+mcp_servers: Array<McpStatus>, add_mcp_server: null, restart_mcp_server: null, remove_mcp_server: null,
 /**
  * The page to open.
  */
@@ -968,7 +1015,15 @@ user?: string,
 /**
  * Overrides the budget, for this task.
  */
-budget?: TaskBudget, };
+budget?: TaskBudget,
+/**
+ * A JSON Schema that the answer must fit. It is then the result's `output`.
+ */
+output?: Record<string, unknown>,
+/**
+ * Someone will follow the task, so a question or an approval waits even while nobody is reading its events.
+ */
+attended?: boolean, };
 
 /**
  * A task's answer.
@@ -983,6 +1038,10 @@ reason?: FallbackReason, text: string,
  */
 picks: Array<Pick>,
 /**
+ * With a request's `output`: the answer as a value that fits it. A fallback has none.
+ */
+output?: unknown,
+/**
  * The tier that it ended in.
  */
 tier: Tier, costUsd: Usd,
@@ -991,8 +1050,10 @@ tier: Tier, costUsd: Usd,
  */
 costIsEstimate: boolean, threadId: string, };
 
+export type Risk = "eviction" | "no_append_only";
+
 /**
- * An http or https address. Its password and its query are never shown.
+ * An address. Its password and its query are never shown.
  */
 export type SecretUrl = string;
 
@@ -1024,6 +1085,10 @@ shopping: boolean,
  * With `shopping`: the sources that are on, and where the shopper is.
  */
 market?: MarketSettings, limits: Limits, budget: Budget, queue: Queue,
+/**
+ * A Redis through which several processes share their slots, threads, breakers and spending.
+ */
+fleet?: FleetSettings,
 /**
  * MCP servers, by name. Their tools are called `name__tool`.
  */
@@ -1137,7 +1202,7 @@ export type Status = { pools: Pools,
  */
 tasks: Array<TaskStatus>, counters: Counters,
 /**
- * By every user, and every process that shares the data folder.
+ * By every user, and every process that shares the data folder or the fleet.
  */
 spentTodayUsd: Usd,
 /**
@@ -1273,7 +1338,7 @@ processes: Array<ProcessStatus>, pools: Pools,
  */
 tasks: Array<TaskStatus>, counters: Counters,
 /**
- * By every user, and every process that shares the data folder.
+ * By every user, and every process that shares the data folder or the fleet.
  */
 spentTodayUsd: Usd,
 /**

@@ -1,38 +1,26 @@
-import { ErrandError } from "./error.js";
+import { ErrandError, refusal } from "./error.js";
+import type { EventLog } from "./events.js";
 import type { Admission, Event, Result, Submitted } from "./protocol.js";
+import { refine, type Schema } from "./schema.js";
 
-/** A task's events so far. */
-export class EventLog {
-  readonly events: Event[] = [];
-  /** How many loops are reading it. */
-  readers = 0;
-  #grown: Promise<void> | undefined;
-  #wake: (() => void) | undefined;
+/** The result of a task that was given an `output` schema. A fallback has no output. */
+export type ResultWith<Output> = Omit<Result, "outcome" | "output"> &
+  ({ outcome: "answered"; output: Output } | { outcome: "fallback"; output?: undefined });
 
-  push(event: Event): void {
-    this.events.push(event);
-    this.#wake?.();
-    this.#grown = this.#wake = undefined;
-  }
-
-  grown(): Promise<void> {
-    this.#grown ??= new Promise((resolve) => {
-      this.#wake = resolve;
-    });
-    return this.#grown;
-  }
-}
-
-/** What a task's handle can ask of the core. */
+/** @internal */
 export interface Controls {
   cancel(): void;
   respond(id: string, answer: boolean | string): Promise<void>;
   /** Called when the number of loops over the task's events may no longer be what the core takes it for. */
   reportReaders(): void;
+  fetchAfter(seq: number): Promise<Event[]>;
+  /** The `seq` that its loops start after. */
+  after: number;
+  output: Schema<unknown> | undefined;
 }
 
 /** One question being answered in the background. */
-export class Task implements AsyncIterable<Event> {
+export class Task<Answer = Result> implements AsyncIterable<Event> {
   readonly threadId: string;
   /** With `already_running` or `duplicate`, this is the task of an earlier request for the same question. */
   readonly admission: Admission;
@@ -41,42 +29,38 @@ export class Task implements AsyncIterable<Event> {
   /** Answers the event with this `id`: an `approval` with true or false, a `question` with text. */
   readonly respond: (id: string, answer: boolean | string) => Promise<void>;
   readonly #log: EventLog;
-  readonly #reportReaders: () => void;
+  readonly #controls: Controls;
 
   /** @internal */
-  constructor({ threadId, admission }: Submitted, log: EventLog, { cancel, respond, reportReaders }: Controls) {
+  constructor({ threadId, admission }: Submitted, log: EventLog, controls: Controls) {
     this.threadId = threadId;
     this.admission = admission;
-    this.cancel = cancel;
-    this.respond = respond;
+    this.cancel = controls.cancel;
+    this.respond = controls.respond;
     this.#log = log;
-    this.#reportReaders = reportReaders;
+    this.#controls = controls;
   }
 
   /** Every event, from the first to `done`. It never throws, and leaving the loop does not cancel the task. */
   async *[Symbol.asyncIterator](): AsyncGenerator<Event, void> {
+    const { after, fetchAfter, reportReaders } = this.#controls;
     this.#log.readers++;
-    this.#reportReaders();
+    reportReaders();
     try {
-      for (let next = 0; ; next++) {
-        while (next === this.#log.events.length) await this.#log.grown();
-        const event = this.#log.events[next] as Event;
-        yield event;
-        if (event.type === "done") return;
-      }
+      yield* this.#log.after(after, fetchAfter);
     } finally {
       this.#log.readers--;
-      this.#reportReaders();
+      reportReaders();
     }
   }
 
   /** Rejects with an {@link ErrandError} if the task failed or was cancelled. */
-  async result(): Promise<Result> {
-    for (;;) {
-      const last = this.#log.events.at(-1);
-      if (last?.type === "done" && last.error) throw new ErrandError(last.error);
-      if (last?.type === "done" && last.result) return last.result;
-      await this.#log.grown();
-    }
+  async result(): Promise<Answer> {
+    const { result, error } = await this.#log.done();
+    if (error) throw new ErrandError(error);
+    if (!this.#controls.output || result?.outcome !== "answered") return result as Answer;
+    const refined = await refine(this.#controls.output, result.output);
+    if ("fault" in refined) throw refusal("INVALID_OUTPUT", `The answer does not fit the schema: ${refined.fault}.`);
+    return { ...result, output: refined.value } as Answer;
   }
 }

@@ -1,6 +1,8 @@
 import type { Child } from "./child.js";
 import { refusal } from "./error.js";
 import type { Launch, ToolDefinition } from "./protocol.js";
+import { jsonSchemaOf, type Schema } from "./schema.js";
+import { describe } from "./thrown.js";
 
 export interface ToolContext {
   /** Aborts when the call times out or its task is cancelled. A result after that is dropped. */
@@ -12,26 +14,28 @@ export interface ToolContext {
   spawn(launch: Launch): Promise<Child>;
 }
 
-export interface Tool<Args = Record<string, unknown>> extends ToolDefinition {
+export interface Tool<Args = Record<string, unknown>> extends Omit<ToolDefinition, "parameters"> {
+  /** Zod or another Standard Schema, which then types the arguments, or a JSON Schema. */
+  parameters: Schema<Args>;
   /** Returns text or any JSON value. A throw becomes an error that the model reads. */
   execute(args: Args, context: ToolContext): unknown;
 }
 
-/** Declares a tool. Give `Args` to type what its schema lets through. */
+/** Declares a tool. With a plain JSON Schema, give `Args` to type what it lets through. */
 export function tool<Args = Record<string, unknown>>(definition: Tool<Args>): Tool<Args> {
   return definition;
 }
 
 /** What the core is told of a tool. It checks the rest. */
-export function definitionOf({ execute, ...definition }: Tool<never>): ToolDefinition {
+export function definitionOf({ execute, ...definition }: Tool<unknown>): ToolDefinition {
   if (typeof execute !== "function") {
     throw refusal("INVALID_OPTIONS", `The tool "${definition.name}" needs an execute function.`);
   }
-  // Serialised, a validator's object would pass for a schema that accepts anything.
-  if (definition.parameters?.["~standard"] !== undefined && definition.parameters.$schema === undefined) {
-    throw refusal("INVALID_OPTIONS", `The tool "${definition.name}" needs a JSON Schema as its parameters.`);
+  try {
+    return { ...definition, parameters: jsonSchemaOf(definition.parameters) };
+  } catch (thrown) {
+    throw refusal("INVALID_OPTIONS", `The parameters of "${definition.name}" cannot be used: ${describe(thrown).text}`);
   }
-  return definition;
 }
 
 export function textOf(value: unknown): string {

@@ -6,8 +6,10 @@
 
 mod calls;
 mod children;
+pub mod guards;
 mod hooks;
 mod outbox;
+mod queries;
 mod session;
 
 use std::sync::Arc;
@@ -65,6 +67,11 @@ impl Core {
     #[napi(catch_unwind)]
     pub fn resolve(&self, call: i64, text: String) {
         self.link.calls.settle(call, Ok(text));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn refuse_arguments(&self, call: i64, message: String) {
+        self.link.calls.settle(call, Err(Error::new(ErrorCode::InvalidArguments, message)));
     }
 
     #[napi(catch_unwind)]

@@ -3,27 +3,36 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use errand_api::{
-    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Role, Settings, StatedPreference,
-    Task, ToolDefinition, from_json,
+    Admission, Attendance, Errand, ErrorCode, EventKind, Host, Launch, Logs, Result, Settings, Submitted, Task,
+    ToolDefinition, from_json,
 };
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use crate::calls::Calls;
 use crate::children::{self, Children};
 use crate::hooks::Hooks;
 use crate::outbox::{Message, Outbox};
+use crate::queries::{self, Query};
+
+const CLOSE_WAIT: Duration = Duration::from_secs(1);
 
 /// Mirrored by `CoreRequest` in `js/channel.ts`.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
 enum Request {
     Submit(errand_api::Request),
+    Follow {
+        thread_id: String,
+        user: Option<String>,
+        after: Option<u64>,
+    },
     /// The task that this request submitted. By thread, it could hit the task that has replaced it.
     Cancel(i64, Intent),
     /// Whether anyone is reading that task's events.
@@ -39,28 +48,12 @@ enum Request {
         launch: Launch,
     },
     Child(i64, children::Request),
-    DeleteThread {
-        thread_id: String,
-        user: Option<String>,
-    },
-    Preferences {
-        user: Option<String>,
-    },
-    SetPreference {
-        preference: StatedPreference,
-        user: Option<String>,
-    },
-    ForgetPreference {
-        id: u32,
-        user: Option<String>,
-    },
+    Query(Query),
     Inspect,
-    Settings,
-    Status,
     Close,
 }
 
-/// A signal speaks for its own request alone, so it leaves the original of a duplicate running.
+/// A signal speaks for its own request alone, so it leaves running a task that it only follows.
 #[napi_derive::napi(string_enum = "snake_case")]
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -80,7 +73,7 @@ pub struct Link {
 
 struct Followed {
     task: Arc<Task>,
-    admission: Admission,
+    is_guest: bool,
     /// A new task has it, since JavaScript may not have had its turn to start reading.
     attendance: Option<Attendance>,
 }
@@ -95,14 +88,32 @@ impl Link {
         }
     }
 
-    fn find(&self, id: i64) -> Option<(Arc<Task>, Admission)> {
-        self.tasks.lock().get(&id).map(|it| (it.task.clone(), it.admission))
+    fn find(&self, id: i64) -> Option<(Arc<Task>, bool)> {
+        self.tasks.lock().get(&id).map(|it| (it.task.clone(), it.is_guest))
+    }
+
+    /// Sends the task's events as those of request `id`, and returns the reply to that.
+    fn relay(self: Arc<Self>, id: i64, task: Arc<Task>, admission: Admission, is_guest: bool) -> Value {
+        self.tasks.lock().insert(id, Followed { task: task.clone(), is_guest, attendance: Some(task.attend()) });
+        let missed = task.observe(move |event| {
+            let mut tasks = self.tasks.lock();
+            let is_wanted = if let EventKind::Done { .. } = event.kind {
+                tasks.remove(&id).is_some()
+            } else {
+                tasks.contains_key(&id)
+            };
+            if is_wanted {
+                self.outbox.post(&Message::Event { id, event });
+            }
+            is_wanted
+        });
+        json!({ "threadId": task.thread_id(), "admission": admission, "missed": missed })
     }
 
     /// Says whether the task was found.
     pub fn cancel(&self, id: i64, intent: Intent) -> bool {
-        let Some((task, admission)) = self.find(id) else { return false };
-        if admission == Admission::Duplicate && intent == Intent::Abort {
+        let Some((task, is_guest)) = self.find(id) else { return false };
+        if is_guest && intent == Intent::Abort {
             self.tasks.lock().remove(&id);
             self.outbox.post(&Message::Event { id, event: &task.farewell() });
         } else {
@@ -116,6 +127,8 @@ struct Session {
     errand: Arc<Errand>,
     link: Arc<Link>,
     children: Children,
+    is_replica: bool,
+    unanswered: TaskTracker,
     has_listeners: Arc<AtomicBool>,
     /// Its address, and what serves it.
     inspector: Mutex<Option<(String, AbortOnDropHandle<()>)>>,
@@ -157,9 +170,10 @@ async fn serve(
         browser: has("onSignIn").then(|| link.hooks.clone().browser()),
         ship_to: None,
     };
+    let is_replica = settings.fleet.is_some();
     let errand = Arc::new(Errand::open(settings, host).await?);
-    let (children, has_listeners, inspector) = Default::default();
-    let session = Session { errand, link: link.clone(), children, has_listeners, inspector };
+    let (children, unanswered, has_listeners, inspector) = Default::default();
+    let session = Session { errand, link: link.clone(), children, is_replica, unanswered, has_listeners, inspector };
     let (outbox, has_listeners) = (link.outbox.clone(), session.has_listeners.clone());
     session.errand.observe(move |event| {
         if has_listeners.load(Ordering::Relaxed) {
@@ -180,74 +194,80 @@ async fn serve(
         }
     }
     session.errand.close().await;
+    session.unanswered.close();
+    session.unanswered.wait().await;
     Ok(())
 }
 
 impl Session {
     /// `None` if the answer comes later.
     async fn handle(&self, id: i64, request: Request) -> Result<Option<Value>> {
-        let outbox = &self.link.outbox;
+        let (errand, link) = (self.errand.clone(), self.link.clone());
         match request {
-            Request::Submit(request) => return self.submit(id, request).await.map(Some),
+            // In its turn, so that a cancellation which was sent after it cannot overtake it.
+            Request::Submit(request) if !self.is_replica => return submit(errand, link, id, request).await.map(Some),
+            Request::Submit(request) => return self.answer_later(id, submit(errand, link, id, request)),
+            Request::Follow { thread_id, user, after } => {
+                return self.answer_later(id, async move {
+                    let task = errand.follow(&thread_id, user.as_deref(), after).await?;
+                    Ok(link.relay(id, task, Admission::AlreadyRunning, true))
+                });
+            }
+            Request::Query(query) => {
+                return self.answer_later(id, async move { queries::answer(&errand, query).await });
+            }
             Request::Inspect => return Ok(Some(self.inspect().await?.into())),
-            Request::Settings => return Ok(Some(self.errand.settings())),
-            Request::Status => return Ok(Some(json!(self.errand.status().await?))),
-            Request::Preferences { user } => {
-                return Ok(Some(json!(self.errand.preferences(user.as_deref())?.list().await?)));
-            }
-            Request::SetPreference { preference, user } => {
-                return Ok(Some(json!(self.errand.preferences(user.as_deref())?.set(preference).await?)));
-            }
-            Request::ForgetPreference { id, user } => self.errand.preferences(user.as_deref())?.forget(id).await?,
             Request::Spawn { call, launch } => {
-                self.children.spawn(id, launch, self.link.calls.scope(call)?, outbox.clone());
+                self.children.spawn(id, launch, link.calls.scope(call)?, link.outbox.clone());
                 return Ok(None);
             }
+            // A read may wait until the child is stopped, so `close` must not wait for it.
             Request::Child(child, request) => {
-                let (answer, outbox) = (self.children.handle(child, request), outbox.clone());
-                tokio::spawn(async move { outbox.reply(id, answer.await) });
+                let answer = self.children.handle(child, request);
+                tokio::spawn(async move { link.outbox.reply(id, answer.await) });
                 return Ok(None);
             }
-            Request::Cancel(task, intent) => _ = self.link.cancel(task, intent),
+            Request::Cancel(task, intent) => _ = link.cancel(task, intent),
             Request::Attend(task, is_on) => {
-                self.link.tasks.lock().entry(task).and_modify(|it| it.attendance = is_on.then(|| it.task.attend()));
+                link.tasks.lock().entry(task).and_modify(|it| it.attendance = is_on.then(|| it.task.attend()));
             }
             Request::Respond { task, id, answer } => {
-                self.link.find(task).ok_or_else(Task::not_asking)?.0.respond(&id, &answer)?
+                link.find(task).ok_or_else(Task::not_asking)?.0.respond(&id, &answer)?
             }
             Request::Listen(is_on) => self.has_listeners.store(is_on, Ordering::Relaxed),
-            Request::DeleteThread { thread_id, user } => self.errand.delete_thread(&thread_id, user.as_deref()).await?,
             Request::Close => {
                 self.inspector.lock().take();
-                self.errand.close().await
+                // What was asked before gets a moment to be answered, and then fails.
+                self.unanswered.close();
+                let _ = tokio::time::timeout(CLOSE_WAIT, self.unanswered.wait()).await;
+                errand.close().await;
             }
         }
         Ok(Some(Value::Null))
+    }
+
+    fn answer_later(
+        &self,
+        id: i64,
+        work: impl Future<Output = Result<Value>> + Send + 'static,
+    ) -> Result<Option<Value>> {
+        let outbox = self.link.outbox.clone();
+        self.unanswered.spawn(async move { outbox.reply(id, work.await) });
+        Ok(None)
     }
 
     async fn inspect(&self) -> Result<String> {
         if let Some((url, _)) = &*self.inspector.lock() {
             return Ok(url.clone());
         }
-        let (url, serving) = errand_web::listen(self.errand.clone(), Role::Inspector, 0, Default::default()).await?;
+        let (url, serving) =
+            errand_web::listen(self.errand.clone(), errand_web::INSPECTOR, 0, Default::default()).await?;
         *self.inspector.lock() = Some((url.clone(), AbortOnDropHandle::new(tokio::spawn(serving))));
         Ok(url)
     }
+}
 
-    async fn submit(&self, id: i64, request: errand_api::Request) -> Result<Value> {
-        let (task, submitted) = self.errand.submit(request).await?;
-        let link = self.link.clone();
-        link.tasks.lock().insert(
-            id,
-            Followed { task: task.clone(), admission: submitted.admission, attendance: Some(task.attend()) },
-        );
-        task.observe(move |event| {
-            link.outbox.post(&Message::Event { id, event });
-            if let EventKind::Done { .. } = event.kind {
-                link.tasks.lock().remove(&id);
-            }
-            true
-        });
-        Ok(json!(submitted))
-    }
+async fn submit(errand: Arc<Errand>, link: Arc<Link>, id: i64, request: errand_api::Request) -> Result<Value> {
+    let (task, Submitted { admission, .. }) = errand.submit(request).await?;
+    Ok(link.relay(id, task, admission, admission == Admission::Duplicate))
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Result};
 use errand_runtime::Scope;
+use errand_vault::names_secret;
 use serde::Deserialize;
 use tokio::sync::OnceCell;
 use ts_rs::TS;
@@ -55,9 +56,21 @@ pub(crate) struct Resolved {
     pub env: BTreeMap<OsString, OsString>,
 }
 
+/// The redactor is told of a key among the arguments, as in `--token=…` or `--api-key …`.
+fn remember_keys_in(args: &[String]) {
+    let parted = args.windows(2).map(|pair| (&*pair[0], &*pair[1])).filter(|(flag, _)| !flag.contains('='));
+    for (flag, value) in args.iter().filter_map(|arg| arg.split_once('=')).chain(parted) {
+        let is_word = value.contains(|c: char| c.is_ascii_digit()) && !value.contains(['/', '\\', ' ']);
+        if flag.starts_with('-') && names_secret(flag) && is_word {
+            errand_guard::remember(value);
+        }
+    }
+}
+
 impl Launch {
     /// `scope` owns the login shell, if one has to be asked.
     pub(crate) async fn resolve(&self, scope: &Scope) -> Result<Resolved> {
+        remember_keys_in(&self.args);
         let cwd = std::path::absolute(self.cwd.as_deref().unwrap_or(Path::new("."))).ok().filter(|cwd| cwd.is_dir());
         let cwd = cwd.ok_or_else(|| self.failure("its working folder does not exist"))?;
         let mut env = environment(&self.env);

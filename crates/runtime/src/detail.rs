@@ -30,7 +30,7 @@ pub enum Detail {
 impl Runtime {
     /// For the event with this `seq`.
     pub async fn detail(&self, thread: &ThreadKey, seq: u64) -> Result<Detail> {
-        let mut entries = self.shared.journal.read(thread).await?;
+        let mut entries = self.shared.store.read(thread, 0).await?;
         let position = entries.iter().position(|entry| entry.seq == seq && entry.record.event().is_some());
         let position = position.ok_or_else(|| Error::new(ErrorCode::InvalidInput, "There is no such event."))?;
         let record = entries.swap_remove(position).record;

@@ -50,17 +50,15 @@ pub enum EventKind {
         #[ts(optional)]
         query: Option<String>,
     },
-    Started {
-        query: String,
-    },
+    /// The task has its slot.
+    Started { query: String },
     /// A local model is being loaded. The last of these has `progress` 1.
     ModelLoading {
         /// From 0 to 1.
         progress: f64,
     },
-    Text {
-        delta: String,
-    },
+    /// More of what the model, or the toolkit, is saying.
+    Text { delta: String },
     /// A model call that gave a reply, or cost money.
     Step {
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,10 +72,8 @@ pub enum EventKind {
         /// Whether `usage` is an estimate, since the provider did not count the whole call.
         estimated: bool,
     },
-    TierChanged {
-        tier: Tier,
-        remaining_usd: Usd,
-    },
+    /// The money is running down, so the task gets thriftier.
+    TierChanged { tier: Tier, remaining_usd: Usd },
     /// The model call will be made again, and the step's text so far is void.
     Retry {
         /// From 1.
@@ -85,14 +81,15 @@ pub enum EventKind {
         code: ErrorCode,
         wait_ms: u64,
     },
-    Reminder {
-        text: String,
-    },
+    /// The runtime has told the model something, such as to stop repeating a call.
+    Reminder { text: String },
+    /// The history that the model is sent has been shortened.
     Compacted {
         /// Estimates of the history that the model is sent.
         tokens_before: usize,
         tokens_after: usize,
     },
+    /// A guard has stopped or changed a call, a question or a reply.
     Guard {
         layer: Guard,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -108,12 +105,8 @@ pub enum EventKind {
         args: Value,
     },
     /// The model asks the user. Answer `id` with one of the options, or any text. With no answer, the first is assumed.
-    Question {
-        id: String,
-        call_id: String,
-        text: String,
-        options: Vec<String>,
-    },
+    Question { id: String, call_id: String, text: String, options: Vec<String> },
+    /// A call is about to run, or to be refused.
     ToolCall {
         call_id: String,
         name: String,
@@ -121,6 +114,7 @@ pub enum EventKind {
         #[ts(type = "unknown")]
         args: Value,
     },
+    /// Each call gets exactly one.
     ToolResult {
         call_id: String,
         is_error: bool,
@@ -131,6 +125,7 @@ pub enum EventKind {
         /// The start of what the model reads.
         preview: String,
     },
+    /// It comes exactly once, last, after a failure too.
     Done {
         /// Present unless the task failed or was cancelled.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -161,6 +156,10 @@ pub struct TaskResult {
     /// Best first. Empty without the shopping toolkit.
     #[ts(type = "Array<Pick>")]
     pub picks: Vec<Value>,
+    /// With a request's `output`: the answer as a value that fits it. A fallback has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(type = "unknown", optional)]
+    pub output: Option<Value>,
     /// The tier that it ended in.
     #[serde(default)]
     pub tier: Tier,

@@ -6,9 +6,11 @@ mod budget;
 mod context;
 mod detail;
 mod event;
+mod follow;
 mod journal;
 mod limits;
 mod outfit;
+mod replay;
 mod run;
 mod runtime;
 mod shown;
@@ -17,16 +19,21 @@ mod task;
 mod toolkit;
 mod tools;
 
-pub use admission::{Admission, Pool, PoolStatus, Queue, Request};
+pub use admission::{Admission, Fleet, Heard, Lease, Pool, PoolStatus, Queue, Request, Said, fleet_unavailable};
 pub use audience::Attendance;
 pub use budget::{Budget, TaskBudget, Tier};
+pub use context::prune;
 pub use detail::Detail;
 pub use errand_model::Choices;
 pub use event::{Event, EventKind, FallbackReason, Outcome, TaskResult};
-pub use journal::{DaySpent, ThreadKey, ThreadSummary, Whose};
+pub use journal::{
+    AccountKey, Balance, Change, DaySpent, Durability, Entry, Heading, Row, Store, ThreadKey, ThreadSummary, Whose,
+    closed, thread_busy,
+};
 pub use limits::Limits;
 pub use outfit::Primer;
-pub use runtime::{Config, Runtime, ThreadView};
+pub use replay::ThreadView;
+pub use runtime::{Config, Runtime};
 pub use status::{Counters, Guard, Status, TaskState, TaskStatus};
 pub use task::Task;
 pub use toolkit::{Answer, Ending, Guidance, Mode, Need, Plan, Subtask, Toolkit, Turn, TurnContext};

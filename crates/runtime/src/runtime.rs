@@ -1,28 +1,26 @@
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
 
 use errand_guard::{Find, InstructionFilter, Secrets};
 use errand_model::Model;
-use errand_net::{BreakerStatus, Error, ErrorCode, Result};
+use errand_net::{Breaker, Error, ErrorCode, Result};
 use parking_lot::Mutex;
-use serde::Serialize;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
-use ts_rs::TS;
 
-use crate::admission::{Admitted, Roster, Ticket};
+use crate::admission::{Op, Replica, Roster, Ticket, hear_fleet};
 use crate::audience::Audience;
 use crate::budget::{Ledger, today};
 use crate::event::Observer;
-use crate::journal::{DaySpent, Entry, Journal, Record, thread_busy, title_of};
+use crate::journal::{DaySpent, Journal, Record, Store, closed, thread_busy, title_of};
 use crate::outfit::Outfit;
 use crate::status::heed_cancellations;
 use crate::tools::Spills;
 use crate::{
-    Admission, Attendance, Budget, Counters, Event, EventKind, Gate, Limits, Queue, Request, Task, ThreadKey,
-    ThreadSummary, Tool, Toolkit, Whose, run,
+    Admission, Attendance, Budget, Counters, Event, Fleet, Gate, Limits, Queue, Request, Task, ThreadKey,
+    ThreadSummary, Tool, Toolkit, Whose,
 };
 
 #[derive(Default)]
@@ -40,18 +38,21 @@ pub struct Config {
     pub skips_filter: bool,
     /// Whether internal addresses and paths are taken out of what is shown.
     pub redacts_internals: bool,
+    pub fleet: Option<Fleet>,
 }
 
 pub struct Runtime {
     pub(crate) shared: Arc<Shared>,
-    executor: Handle,
-    running: TaskTracker,
     chores: [AbortOnDropHandle<()>; 2],
 }
 
 /// What every task of a runtime works with.
 pub(crate) struct Shared {
+    /// The journal, or the fleet's.
+    pub store: Arc<dyn Store>,
+    /// For what only the app and the terminal ask, which are in no fleet.
     pub journal: Arc<Journal>,
+    pub is_replica: bool,
     pub ledger: Ledger,
     pub budget: Mutex<Budget>,
     pub spills: Arc<Spills>,
@@ -67,20 +68,24 @@ pub(crate) struct Shared {
     pub has_tasks: Notify,
     pub counters: Mutex<Counters>,
     pub observers: Mutex<Vec<Observer>>,
+    pub closing: CancellationToken,
+    executor: Handle,
+    running: TaskTracker,
 }
 
 impl Shared {
     pub fn outfit(&self) -> Arc<Outfit> {
         self.outfit.lock().clone()
     }
-}
 
-/// A thread as the events that made it.
-#[derive(Debug, Serialize, TS)]
-pub struct ThreadView {
-    pub events: Vec<Event>,
-    /// False with no `done` at the end means that its last task was interrupted, or runs in another process.
-    pub running: bool,
+    pub fn post(self: &Arc<Self>, op: Op) {
+        self.roster.lock().post(self, op);
+    }
+
+    /// `close` waits for it.
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.running.spawn_on(work, &self.executor);
+    }
 }
 
 impl Runtime {
@@ -92,18 +97,23 @@ impl Runtime {
         tokio::task::spawn_blocking(|| (Secrets.finds_any(""), today(), InstructionFilter.finds_any("")));
         let outfit = Outfit::new(toolkit.map(Into::into), system, tools, &limits)?;
         let spills = Arc::new(Spills::new(data_dir.join("spill"), limits.spill_bytes.get().into()));
-        let mut roster = Roster::new(queue);
-        roster.set_model_slots(model.as_ref().and_then(Model::slots));
         let journal = Arc::new(Journal::open(data_dir).await?);
+        let (store, replica, heard) = match config.fleet {
+            Some(Fleet { store, say, heard }) => (store, Some(Replica::new(say)), Some(heard)),
+            None => (journal.clone() as Arc<dyn Store>, None, None),
+        };
+        let model_slots = model.as_ref().and_then(Model::slots);
         let shared = Arc::new(Shared {
             outfit: Mutex::new(outfit.into()),
-            ledger: Ledger::new(journal.clone()),
+            ledger: Ledger::new(store.clone()),
+            store,
+            is_replica: replica.is_some(),
             journal,
             budget: Mutex::new(budget),
             spills: spills.clone(),
             model: Mutex::new(model.map(Arc::new)),
             limits,
-            roster: Mutex::new(roster),
+            roster: Mutex::new(Roster::new(queue, replica)),
             gate,
             filters_instructions: !config.skips_filter,
             redacts_internals: config.redacts_internals,
@@ -111,53 +121,46 @@ impl Runtime {
             has_tasks: Notify::new(),
             counters: Mutex::default(),
             observers: Mutex::default(),
-        });
-        let chores = [tokio::spawn(spills.sweep_hourly()), tokio::spawn(heed_cancellations(shared.clone()))];
-        Ok(Self {
-            shared,
+            closing: CancellationToken::new(),
             executor: Handle::current(),
             running: TaskTracker::new(),
-            chores: chores.map(AbortOnDropHandle::new),
-        })
+        });
+        shared.roster.lock().configure(&shared, model_slots);
+        let listening = match heard {
+            Some(heard) => tokio::spawn(hear_fleet(shared.clone(), heard).await?),
+            None => tokio::spawn(heed_cancellations(shared.clone())),
+        };
+        Ok(Self { shared, chores: [tokio::spawn(spills.sweep_hourly()), listening].map(AbortOnDropHandle::new) })
     }
 
     /// Decides at once, and in one piece. The waiting and the work go on in the background.
     pub async fn submit(&self, request: Request) -> Result<(Arc<Task>, Admission)> {
-        request.check()?;
-        let turns = match &request.thread_id {
-            Some(id) => self.shared.journal.turns(&ThreadKey::new(id, request.user.as_deref())).await?,
-            None => 0,
-        };
-        // Held until the task is tracked, so that `close` cannot miss it.
-        let mut roster = self.shared.roster.lock();
-        let admitted = roster.admit(request, turns, Instant::now());
-        let mut counters = self.shared.counters.lock();
-        match admitted.inspect_err(|error| counters.refusals += u64::from(error.code == ErrorCode::QueueFull))? {
-            Admitted::Known(task, admission) => {
-                counters.duplicates += u64::from(admission == Admission::Duplicate);
-                counters.already_running += u64::from(admission == Admission::AlreadyRunning);
-                Ok((task, admission))
-            }
-            Admitted::New(task, seat) => {
-                let admission = if seat.places.is_some() { Admission::Queued } else { Admission::Started };
-                self.running.spawn_on(run::run(self.shared.clone(), task.clone(), seat), &self.executor);
-                self.shared.has_tasks.notify_one();
-                Ok((task, admission))
-            }
+        let (shared, may_have_turns, order) = (&self.shared, request.thread_id.is_some(), request.checked()?);
+        if order.form.is_some() && shared.outfit().toolkit.is_some() {
+            return Err(Error::new(
+                ErrorCode::InvalidInput,
+                "With shopping the answer is its picks, so it takes no output.",
+            ));
         }
+        let admit = async {
+            let turns = if may_have_turns { shared.store.turns(&order.thread).await? } else { 0 };
+            let verdict = shared.roster.lock().admit(shared, order, turns)?;
+            verdict.await.map_err(|_| closed())?
+        };
+        shared.ask_fleet(admit).await
     }
 
     /// Runs background work, such as a price check, in a slot of the heavy pool. Fails with `QUEUE_FULL` as a task would.
     pub async fn in_heavy_pool<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        struct Slot<'a>(&'a Shared, Ticket);
+        struct Slot<'a>(&'a Arc<Shared>, Ticket);
         impl Drop for Slot<'_> {
             fn drop(&mut self) {
-                self.0.roster.lock().leave(self.1);
+                self.0.post(Op::Leave { ticket: self.1, has_answered: false });
             }
         }
-        let (ticket, turn) = self.shared.roster.lock().admit_chore()?;
+        let (ticket, turn) = self.shared.roster.lock().wait_for(&self.shared, Op::Chore)?;
         let _slot = Slot(&self.shared, ticket);
-        let _ = turn.await;
+        turn.await.map_err(|_| closed())??;
         work.await
     }
 
@@ -182,7 +185,7 @@ impl Runtime {
     /// Running tasks keep the model that they began with.
     pub fn set_model(&self, model: Option<Model>) -> Result<()> {
         check_can_answer(model.as_ref(), self.shared.outfit().toolkit.as_deref())?;
-        self.shared.roster.lock().set_model_slots(model.as_ref().and_then(Model::slots));
+        self.shared.roster.lock().configure(&self.shared, model.as_ref().and_then(Model::slots));
         *self.shared.model.lock() = model.map(Arc::new);
         Ok(())
     }
@@ -196,9 +199,9 @@ impl Runtime {
     }
 
     /// The models', and then the tools'.
-    pub fn breakers(&self) -> Vec<BreakerStatus> {
+    pub fn breakers(&self) -> Vec<Breaker> {
         let models = std::iter::successors(self.model(), |model| model.lite.clone());
-        models.map(|model| model.breaker.status()).chain(self.shared.outfit().toolbox.breakers()).collect()
+        models.map(|model| model.breaker.clone()).chain(self.shared.outfit().toolbox.breakers()).collect()
     }
 
     pub fn budget(&self) -> Budget {
@@ -216,7 +219,7 @@ impl Runtime {
 
     /// Those that have `words`, which may be none.
     pub async fn threads(&self, whose: Whose<'_>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
-        self.shared.journal.threads(whose, words, limit).await
+        self.shared.ask_fleet(self.shared.store.threads(whose, words, limit)).await
     }
 
     pub async fn rename_thread(&self, thread: &ThreadKey, mut title: String) -> Result<()> {
@@ -228,29 +231,17 @@ impl Runtime {
         is_known.then_some(()).ok_or_else(|| Error::new(ErrorCode::InvalidInput, "There is no such thread."))
     }
 
-    pub async fn thread(&self, thread: &ThreadKey) -> Result<ThreadView> {
-        let task = self.running_task(thread);
-        let stored = self.shared.journal.read(thread).await?;
-        // A running task also has the text that is not stored yet, so its own events take over from the journal's.
-        let live = task.as_ref().map(|task| task.read(<[Event]>::to_vec)).unwrap_or_default();
-        let live_from = live.first().map_or(u64::MAX, |event| event.seq);
-        let earlier = stored
-            .iter()
-            .take_while(|entry| entry.seq < live_from)
-            .flat_map(|entry| replay(&self.shared, thread, entry));
-        Ok(ThreadView { events: earlier.chain(live).collect(), running: task.is_some() })
-    }
-
     /// Removes a thread that is not running, with its spill files.
     pub async fn delete_thread(&self, thread: &ThreadKey) -> Result<()> {
-        let Shared { journal, spills, .. } = &*self.shared;
-        let records = journal.records(thread).await?;
-        if self.running_task(thread).is_some() {
+        let Shared { store, spills, .. } = &*self.shared;
+        self.shared.catch_up().await?;
+        let records = store.records(thread).await?;
+        if self.shared.roster.lock().latest_of(thread).is_some() {
             return Err(thread_busy());
         }
-        journal.owner.check_free(&records)?;
-        journal.delete(thread, records.len()).await?;
-        self.shared.roster.lock().forget(thread);
+        store.check_free(&records).await?;
+        store.delete(thread, records.len()).await?;
+        self.shared.post(Op::Forget(thread.clone()));
         let files = records.iter().filter_map(|record| match record.inner() {
             Record::Returned { spill, .. } => spill.clone(),
             _ => None,
@@ -269,32 +260,16 @@ impl Runtime {
 
     /// Cancels every task, waits until each has recorded its end, and lets go of the journal.
     pub async fn close(&self) {
-        self.shared.roster.lock().close();
+        let shared = &self.shared;
+        shared.roster.lock().close();
+        shared.closing.cancel();
+        shared.running.close();
+        shared.running.wait().await;
         self.chores.iter().for_each(AbortOnDropHandle::abort);
-        self.running.close();
-        self.running.wait().await;
-        self.shared.observers.lock().clear();
-        self.shared.journal.close().await;
+        shared.observers.lock().clear();
+        shared.store.close().await;
+        shared.journal.close().await;
     }
-}
-
-/// A reply's text comes back as one delta, under the number of the last one that was streamed.
-fn replay(
-    shared: &Shared,
-    thread: &ThreadKey,
-    Entry { seq, at, record }: &Entry,
-) -> impl Iterator<Item = Event> + use<> {
-    let text = match record {
-        Record::Replied { reply, shown, .. } if !reply.text.is_empty() => Some(Event::new(
-            thread,
-            seq - 1,
-            *at,
-            EventKind::Text { delta: shown.as_ref().unwrap_or(&reply.text).clone() },
-        )),
-        _ => None,
-    };
-    let event = |kind| Event { parent_call_id: record.parent_call_id(), ..Event::new(thread, *seq, *at, kind) };
-    text.into_iter().chain(record.event().map(|kind| event(shared.shown(kind))))
 }
 
 fn check_can_answer(model: Option<&Model>, toolkit: Option<&dyn Toolkit>) -> Result<()> {

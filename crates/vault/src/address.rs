@@ -10,7 +10,7 @@ pub fn names_secret(name: &str) -> bool {
     ["key", "token", "secret", "auth", "sig", "pass", "credential", "cookie"].iter().any(|word| name.contains(word))
 }
 
-/// An http or https address. Its password and its query are never shown.
+/// An address. Its password and its query are never shown.
 #[derive(Clone, Deserialize, TS)]
 #[serde(from = "String")]
 #[ts(type = "string")]
@@ -31,13 +31,21 @@ impl SecretUrl {
     /// Also says whether it holds a credential, which the redactor then knows.
     pub fn parse(&self) -> Option<(Url, bool)> {
         let url = Url::parse(&self.0).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-        let named = url.query_pairs().filter(|(name, _)| names_secret(name));
-        let password = credential_in(&url).map(|password| percent_decode_str(password).decode_utf8_lossy());
-        let secrets: Vec<_> = named.map(|(_, value)| value).chain(password).collect();
-        secrets.iter().for_each(|secret| remember(secret));
-        let has_secret = !secrets.is_empty();
+        let has_secret = remember_all_in(&url);
         Some((url, has_secret))
     }
+
+    /// For an address of another scheme, which is parsed elsewhere.
+    pub fn remember(&self) {
+        Url::parse(&self.0).iter().for_each(|url| _ = remember_all_in(url));
+    }
+}
+
+/// Says whether it holds any credential.
+fn remember_all_in(url: &Url) -> bool {
+    let named = url.query_pairs().filter(|(name, _)| names_secret(name));
+    let password = credential_in(url).map(|password| percent_decode_str(password).decode_utf8_lossy());
+    named.map(|(_, value)| value).chain(password).map(|secret| remember(&secret)).count() > 0
 }
 
 /// A user's name with no password is how some services take a key.

@@ -14,9 +14,10 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use errand_api::{Errand, Error, ErrorCode, Result, Role, from_json};
+use errand_api::{Command, Errand, Error, ErrorCode, Result, Role, from_json};
+use futures_util::future::BoxFuture;
 use futures_util::stream;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
 const MAX_COMMAND_BYTES: usize = 8 << 20;
@@ -26,33 +27,42 @@ const MAX_COMMAND_BYTES: usize = 8 << 20;
 #[allow_missing = true]
 struct Ui;
 
-type Screen = (Arc<Errand>, Role);
+/// What a visitor may do.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    role: Role,
+    execute: fn(&Errand, Command) -> BoxFuture<Result<Value>>,
+}
+
+pub const APP: Screen = Screen { role: Role::Owner, execute: Errand::execute };
+pub const INSPECTOR: Screen = Screen { role: Role::Inspector, execute: Errand::inspect };
 
 /// Returns the address to open, and the work of serving it, which never ends. `more` routes need the same token.
 pub async fn listen(
     errand: Arc<Errand>,
-    role: Role,
+    screen: Screen,
     port: u16,
     more: Router,
-) -> Result<(String, impl Future<Output = ()> + use<>)> {
+) -> Result<(String, BoxFuture<'static, ()>)> {
     let failed = |error| Error::new(ErrorCode::Transport, format!("Could not serve on port {port}.")).caused_by(&error);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(failed)?;
     let access = Arc::new(Access::new(listener.local_addr().map_err(failed)?.port()));
-    let url = access.url() + if role == Role::Inspector { "&view=inspector" } else { "" };
+    let url = access.url() + if screen.role == Role::Inspector { "&view=inspector" } else { "" };
     let app = Router::new()
         .route("/api/command", post(command))
         .route("/api/events", get(events))
         .fallback(get(asset))
-        .with_state((errand, role))
+        .with_state((errand, screen))
         .merge(more)
         .layer(DefaultBodyLimit::max(MAX_COMMAND_BYTES))
         .layer(middleware::from_fn_with_state(access, access::check));
-    Ok((url, async { _ = axum::serve(listener, app).await }))
+    Ok((url, Box::pin(async { _ = axum::serve(listener, app).await })))
 }
 
-async fn command(State((errand, role)): State<Screen>, body: String) -> Response {
+async fn command(State((errand, screen)): State<(Arc<Errand>, Screen)>, body: String) -> Response {
     // By itself, so that a page which is closed or reloaded leaves no change half made.
-    let reply = tokio::spawn(async move { errand.execute(from_json(&body, ErrorCode::InvalidInput)?, role).await });
+    let reply =
+        tokio::spawn(async move { (screen.execute)(&errand, from_json(&body, ErrorCode::InvalidInput)?).await });
     let panicked = |error| Error::new(ErrorCode::Internal, "The command failed.").caused_by(&error);
     reply.await.map_err(panicked).flatten().map_or_else(failure, |reply| Json(reply).into_response())
 }
@@ -68,8 +78,8 @@ pub fn failure(error: Error) -> Response {
 }
 
 /// One JSON array of events a line.
-async fn events(State((errand, role)): State<Screen>) -> Response {
-    let lines = stream::unfold(errand.feed(role), |mut feed| async move {
+async fn events(State((errand, screen)): State<(Arc<Errand>, Screen)>) -> Response {
+    let lines = stream::unfold(errand.feed(screen.role), |mut feed| async move {
         let batch = feed.next_batch().await?;
         Some((Ok::<_, Infallible>(format!("{}\n", json!(batch))), feed))
     });

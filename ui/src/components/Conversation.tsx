@@ -67,6 +67,9 @@ interface TurnProps extends Actions {
 
 const TurnView = memo(({ threadId, turn, isLast, running, budgetUsd, onAsk, onMend }: TurnProps): ReactElement => {
   const advice = adviceFor(turn.error);
+  // The setting may change later, and a turn that was not seen to run may have had another.
+  const [ownBudgetUsd, setOwnBudgetUsd] = useState<number>();
+  if (running && ownBudgetUsd === undefined && budgetUsd !== undefined) setOwnBudgetUsd(budgetUsd);
   const { query, result, error } = turn;
   const text = result?.text ?? turn.text;
   const element = useRef<HTMLElement>(null);
@@ -84,7 +87,7 @@ const TurnView = memo(({ threadId, turn, isLast, running, budgetUsd, onAsk, onMe
       {running && turn.approval && <Approval key={turn.approval.id} {...turn.approval} />}
       {running && turn.question && <Question key={turn.question.id} {...turn.question} />}
       {running && !text && !turn.approval && !turn.question && <Busy text={progressOf(turn)} />}
-      <Spending turn={turn} budgetUsd={budgetUsd} />
+      <Spending turn={turn} budgetUsd={ownBudgetUsd} />
       {result && result.picks.length > 0 && (
         <ol className="cards">
           {result.picks.map((pick, index) => (

@@ -11,9 +11,12 @@ interface Props {
 
 export function Dialog({ title, className, onClose, children }: Props): ReactElement {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("[data-first]")?.focus();
+  }, []);
   return (
-    <dialog ref={dialog} className={className} onClose={onClose} aria-label={title}>
+    <dialog ref={dialog} tabIndex={-1} className={className} onClose={onClose} aria-label={title}>
       <header>
         <h2>{title}</h2>
         <button type="button" className="icon" aria-label={t.close} onClick={() => dialog.current?.close()}>

@@ -29,11 +29,22 @@ export function ImportDialog({ file, onImported, onClose }: Props): ReactElement
   const [report, setReport] = useState<Imported>();
   const { isBusy, problem, run } = useAction();
   const path = useRef<string>(undefined);
+  const imported = useRef<string>(undefined);
   const start = useCallback(
     async (options: Omit<Import, "path">): Promise<void> => {
       setReport(undefined);
       path.current ??= await pathOf(file);
-      setReport(await send({ type: "import", file: { ...options, path: path.current } }));
+      const before = imported.current;
+      const replace = options.replace || (before !== undefined && (options.name ?? before) === before);
+      const next = await send({
+        type: "import",
+        file: { ...options, name: options.name ?? before, replace, path: path.current },
+      });
+      imported.current = next.catalog.name;
+      // The same file, under the name that it is no longer to have.
+      if (before && before.toLowerCase() !== next.catalog.name.toLowerCase())
+        await send({ type: "remove_catalog", name: before });
+      setReport(next);
       onImported();
     },
     [file, onImported],
@@ -60,8 +71,14 @@ export function ImportDialog({ file, onImported, onClose }: Props): ReactElement
     <Dialog title={fill(t.importOf, { name: nameOf(file) })} className="import" onClose={onClose}>
       <form
         onSubmit={(event) => {
-          const [name, currency, decimal, encoding] = ["name", "currency", "decimal", "encoding"].map(fieldsOf(event));
-          run(start({ name, currency, decimal, encoding }));
+          const [name, currency, decimal, encoding, replace] = [
+            "name",
+            "currency",
+            "decimal",
+            "encoding",
+            "replace",
+          ].map(fieldsOf(event));
+          run(start({ name, currency, decimal, encoding, replace: replace !== undefined }));
         }}
       >
         {isBusy && <Busy text={t.importing} />}
@@ -80,6 +97,10 @@ export function ImportDialog({ file, onImported, onClose }: Props): ReactElement
           <label>
             {t.serverName}
             <input name="name" />
+          </label>
+          <label className="choice" hidden={problem === undefined}>
+            <input type="checkbox" name="replace" />
+            {t.replaceList}
           </label>
         </div>
         <footer>

@@ -1,4 +1,4 @@
-import { type ReactElement, type SubmitEvent, useState } from "react";
+import { type ReactElement, type SubmitEvent, useEffect, useState } from "react";
 import { fieldsOf } from "../form";
 import type { McpServer } from "../protocol";
 import { fill, t } from "../strings";
@@ -7,14 +7,21 @@ import { useListing } from "../useAction";
 import { Problem } from "./Dialog";
 import { RemoveButton } from "./RemoveButton";
 
+const POLL_MS = 500;
+
 interface Props {
   servers: Record<string, McpServer | undefined>;
   onChanged(): void;
 }
 
 export function McpServers({ servers, onChanged }: Props): ReactElement {
-  const [statuses, { isBusy, problem, run }] = useListing("mcp_servers");
+  const [statuses, { isBusy, problem, run }, reread] = useListing("mcp_servers");
   const [isAddress, setIsAddress] = useState(false);
+  const isStarting = statuses !== undefined && statuses.length < Object.keys(servers).length;
+  useEffect(() => {
+    const timer = isStarting ? setInterval(reread, POLL_MS) : undefined;
+    return () => clearInterval(timer);
+  }, [isStarting, reread]);
   const add = async (event: SubmitEvent<HTMLFormElement>): Promise<void> => {
     const [form, field] = [event.currentTarget, fieldsOf(event)];
     const args = (field("args") ?? "").split("\n").flatMap((line) => line.trim() || []);
@@ -38,6 +45,15 @@ export function McpServers({ servers, onChanged }: Props): ReactElement {
                 <span className={`badge ${status ? "in_stock" : ""}`} title={status?.tools.join("\n")}>
                   {status ? fill(t.toolCount, { count: status.tools.length }) : t.starting}
                 </span>
+              )}
+              {status?.problem && (
+                <button
+                  type="button"
+                  disabled={isBusy}
+                  onClick={() => run(send({ type: "restart_mcp_server", name }).catch(() => {}))}
+                >
+                  {t.tryAgain}
+                </button>
               )}
               <RemoveButton
                 what={name}

@@ -12,7 +12,7 @@ export function spentOf(spent: number, budget: number): string {
   return fill(t.spentOf, { spent: formatCost(spent), budget: formatCost(budget) });
 }
 
-/** A turn's tier and cost. A free one has neither to show. An earlier turn's budget is not known. */
+/** A turn's tier and cost. A free one has neither to show. */
 export function Spending({ turn, budgetUsd }: { turn: Turn; budgetUsd: number | undefined }): ReactElement | null {
   const { tier, costUsd, isEstimate } = turn;
   if (costUsd === 0 && tier === "main") return null;

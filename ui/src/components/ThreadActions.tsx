@@ -38,7 +38,7 @@ export function ThreadActions({ threadId, title, running, onExport, onRenamed, o
         <Dialog title={t[asking]} onClose={close}>
           <form onSubmit={(event) => run(confirm(fieldsOf(event)("title") ?? "").then(close))}>
             {asking === "rename" ? (
-              <input name="title" required aria-label={t.rename} defaultValue={title} />
+              <input name="title" data-first required aria-label={t.rename} defaultValue={title} />
             ) : (
               <p>{t.reallyDelete}</p>
             )}

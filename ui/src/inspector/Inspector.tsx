@@ -15,18 +15,18 @@ interface Props {
   settings: Settings | undefined;
   onExport(): void;
   /** Absent where it is the whole page. */
-  onClose?(): void;
+  panel?: { isWide: boolean; onWiden(isWide: boolean): void; onClose(): void };
 }
 
-export function Inspector({ thread, settings, onExport, onClose }: Props): ReactElement {
+export function Inspector({ thread, settings, onExport, panel }: Props): ReactElement {
   const [page, setPage] = useState<(typeof PAGES)[number]>("timeline");
-  const [isWide, setIsWide] = useState(false);
   return (
     <section
       className="inspector"
-      data-wide={isWide}
+      tabIndex={-1}
+      data-wide={panel?.isWide}
       aria-label={t.inspector}
-      onKeyDown={({ key }) => key === "Escape" && onClose?.()}
+      onKeyDown={({ key }) => key === "Escape" && panel?.onClose()}
     >
       <header className="bar">
         <h2 className="unseen">{t.inspector}</h2>
@@ -36,19 +36,19 @@ export function Inspector({ thread, settings, onExport, onClose }: Props): React
             <FileDown />
           </button>
         )}
-        {onClose && (
+        {panel && (
           <>
             <button
               type="button"
               className="icon widen"
               aria-label={t.widen}
               title={t.widen}
-              aria-pressed={isWide}
-              onClick={() => setIsWide(!isWide)}
+              aria-pressed={panel.isWide}
+              onClick={() => panel.onWiden(!panel.isWide)}
             >
               <Maximize2 />
             </button>
-            <button type="button" className="icon" aria-label={t.close} onClick={onClose}>
+            <button type="button" className="icon" aria-label={t.close} onClick={panel.onClose}>
               <X />
             </button>
           </>

@@ -179,6 +179,8 @@ export const SETTINGS = {
     "有 {count} 个价格没有货币，请选择货币后重新导入。",
     "有 {count} 個價格沒有貨幣，請選擇貨幣後重新匯入。",
   ],
+  replaceList: ["Replace my list of the same name", "替换同名的价目表", "取代同名的價目表"],
+  tryAgain: ["Try again", "重试", "重試"],
   importAgain: ["Import again", "重新导入", "重新匯入"],
   asInFile: ["As the file says", "按文件内容", "按檔案內容"],
   listCurrency: ["Currency", "货币", "貨幣"],

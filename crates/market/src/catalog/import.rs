@@ -23,6 +23,8 @@ pub struct ImportOptions {
     /// Replaces the catalogue of this name. By default it is the file's name.
     pub name: Option<String>,
     pub file: FileOptions,
+    /// Refuses to replace a catalogue.
+    pub keeps_existing: bool,
 }
 
 #[derive(Debug)]
@@ -57,6 +59,11 @@ impl Catalog {
         let is_named_by_file = options.name.is_none() && feed.fixed_name().is_none();
         let file = std::path::absolute(file).map_err(cannot_open)?.display().to_string();
         let (target, date) = (self.path_of(&name), Origin::today(&name).date);
+        if options.keeps_existing && target.exists() {
+            return Err(invalid(format!(
+                "You have a price list called {name:?}. Replace it, or give this one another name."
+            )));
+        }
         let mut report = ImportReport {
             catalog: CatalogInfo { name, file, date, ..CatalogInfo::default() },
             ..ImportReport::default()

@@ -5,11 +5,11 @@ mod oauth;
 mod settings;
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use connection::Connection;
 use errand_guard::{Find, InstructionFilter, Secrets, Sieve};
-use errand_net::{Breaker, BreakerStatus, Error, ErrorCode, Http, Permit, Result, backoff};
+use errand_net::{Breaker, Error, ErrorCode, Http, Permit, Result, backoff};
 use errand_runtime::{Dispatch, Effect, Execute, Invocation, Scope, Tool, ToolDefinition};
 use errand_vault::OpenBrowser;
 use futures_util::future::{OptionFuture, join_all, try_join_all};
@@ -37,6 +37,8 @@ struct Server {
     authority: Option<Authority>,
     breaker: Breaker,
     life: Mutex<Life>,
+    /// The tools of its first start, which are part of the cached prompt.
+    listed: OnceLock<Result<Vec<rmcp::model::Tool>>>,
 }
 
 struct Life {
@@ -67,6 +69,7 @@ impl McpServers {
             scope: self.scope.part(),
             breaker: Breaker::new(format!("The MCP server {name:?}")),
             life: Mutex::new(Life { connection: None, last_start: Instant::now(), starts: 0 }),
+            listed: OnceLock::new(),
         })
     }
 
@@ -87,24 +90,30 @@ impl McpServers {
         self.all().iter().map(|server| (server.name.clone(), server.settings.clone())).collect()
     }
 
-    pub fn breakers(&self) -> Vec<BreakerStatus> {
-        self.all().iter().map(|server| server.breaker.status()).collect()
+    pub fn breakers(&self) -> Vec<Breaker> {
+        self.all().iter().map(|server| server.breaker.clone()).collect()
     }
 
     /// Starts them all, and fails as soon as one does.
     pub async fn tools(&self) -> Result<Vec<Tool>> {
-        try_join_all(self.all().iter().map(|server| server.connection())).await?;
-        Ok(self.offered().await.into_values().collect::<Result<Vec<_>>>()?.concat())
+        try_join_all(self.all().iter().map(|server| server.start())).await?;
+        Ok(self.offered().into_values().collect::<Result<Vec<_>>>()?.concat())
     }
 
-    /// Starts those that are not running.
-    pub async fn offered(&self) -> Offered {
-        let (servers, mut taken) = (self.all(), HashSet::new());
-        let connections = join_all(servers.iter().map(|server| server.connection())).await;
-        let offer = |(server, connection): (&Arc<Server>, Result<Arc<Connection>>)| {
-            (server.name.clone(), connection.and_then(|connection| server.tools(&connection, &mut taken)))
+    /// What comes of it is in [`Self::offered`].
+    pub async fn start(&self, name: &str) {
+        let server = self.servers.lock().get(name).cloned();
+        OptionFuture::from(server.as_ref().map(|server| server.start())).await;
+    }
+
+    /// Without those that are still starting.
+    pub fn offered(&self) -> Offered {
+        let mut taken = HashSet::new();
+        let offer = |server: &Arc<Server>| {
+            let listed = server.listed.get()?.as_ref().map_err(Clone::clone);
+            Some((server.name.clone(), listed.and_then(|listed| server.tools(listed, &mut taken))))
         };
-        servers.iter().zip(connections).map(offer).collect()
+        self.all().iter().filter_map(offer).collect()
     }
 
     /// Returns once every server's whole tree is gone. Closing twice is harmless.
@@ -115,17 +124,21 @@ impl McpServers {
 }
 
 impl Server {
-    fn tools(self: &Arc<Self>, connection: &Connection, taken: &mut HashSet<String>) -> Result<Vec<Tool>> {
+    async fn start(&self) -> Result<()> {
+        let listed = self.connection().await.map(|connection| connection.tools.clone());
+        self.listed.get_or_init(|| listed).as_ref().map(drop).map_err(Clone::clone)
+    }
+
+    fn tools(self: &Arc<Self>, listed: &[rmcp::model::Tool], taken: &mut HashSet<String>) -> Result<Vec<Tool>> {
         let [reads, unattended] =
             [&self.settings.reads, &self.settings.unattended].map(|names| names.as_deref().unwrap_or_default());
-        if let Some(unknown) =
-            reads.iter().chain(unattended).find(|name| connection.tools.iter().all(|tool| tool.name != **name))
+        if let Some(unknown) = reads.iter().chain(unattended).find(|name| listed.iter().all(|tool| tool.name != **name))
         {
             let message = format!("The MCP server {:?} has no tool {unknown:?}.", self.name);
             return Err(Error::new(ErrorCode::InvalidOptions, message));
         }
         let mut tools = Vec::new();
-        for tool in &connection.tools {
+        for tool in listed {
             let is_in = |names: &[String]| names.iter().any(|name| *name == tool.name);
             let mut description = tool.description.as_deref().unwrap_or_default().to_owned();
             let mut parameters = Value::Object((*tool.input_schema).clone());

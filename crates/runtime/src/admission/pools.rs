@@ -7,6 +7,8 @@ use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use super::Ticket;
+
 /// A guess at how long a task takes, for the estimates of a wait.
 const TASK_SECONDS: f64 = 30.0;
 /// While this many normal tasks wait, the heavy pool has one slot.
@@ -59,8 +61,7 @@ pub(crate) struct Place {
     pub eta_seconds: f64,
 }
 
-pub(crate) type Ticket = u64;
-
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Pools {
     settings: Queue,
     /// How many tasks the model can serve at once, if that is a limit.
@@ -68,7 +69,7 @@ pub(crate) struct Pools {
     lanes: [Lane; 2],
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Lane {
     active: HashSet<Ticket>,
     waiting: VecDeque<Ticket>,
@@ -80,8 +81,8 @@ impl Pools {
     }
 
     /// Returns each waiter that has moved, as [`Self::leave`] does.
-    pub fn set_model_slots(&mut self, slots: Option<NonZeroU32>) -> Vec<(Ticket, Option<Place>)> {
-        self.model_slots = slots;
+    pub fn configure(&mut self, settings: Queue, model_slots: Option<NonZeroU32>) -> Vec<(Ticket, Option<Place>)> {
+        (self.settings, self.model_slots) = (settings, model_slots);
         self.advance(None)
     }
 
@@ -131,6 +132,10 @@ impl Pools {
             moves.extend(self.waiters(pool).skip(moved_from).map(|(ticket, place)| (ticket, Some(place))));
         }
         moves
+    }
+
+    pub fn is_active(&self, ticket: Ticket) -> bool {
+        self.lanes.iter().any(|lane| lane.active.contains(&ticket))
     }
 
     pub fn waiters(&self, pool: Pool) -> impl Iterator<Item = (Ticket, Place)> {

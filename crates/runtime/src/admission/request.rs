@@ -1,8 +1,11 @@
 use errand_net::{Error, ErrorCode, Result};
 use serde::Deserialize;
+use serde_json::Value;
 use ts_rs::TS;
 
-use crate::TaskBudget;
+use crate::run::Form;
+use crate::task::Order;
+use crate::{TaskBudget, ThreadKey};
 
 const MAX_QUERY_BYTES: usize = 4 << 20;
 const MAX_ID_BYTES: usize = 256;
@@ -19,6 +22,11 @@ pub struct Request {
     pub user: Option<String>,
     /// Overrides the budget, for this task.
     pub budget: Option<TaskBudget>,
+    /// A JSON Schema that the answer must fit. It is then the result's `output`.
+    #[ts(type = "Record<string, unknown>", optional)]
+    pub output: Option<Value>,
+    /// Someone will follow the task, so a question or an approval waits even while nobody is reading its events.
+    pub attended: Option<bool>,
     /// Set by a host that serves one person. Elsewhere two requests with no `user` may be from strangers, and so may
     /// a link in one.
     #[serde(skip)]
@@ -26,7 +34,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub(crate) fn check(&self) -> Result<()> {
+    pub(crate) fn checked(self) -> Result<Order> {
         let invalid = |message: &str| Err(Error::new(ErrorCode::InvalidInput, message));
         if self.query.trim().is_empty() {
             return invalid("The question is empty.");
@@ -34,10 +42,19 @@ impl Request {
         if self.query.len() > MAX_QUERY_BYTES {
             return invalid("The question is over 4 MB.");
         }
-        let mut ids = [&self.thread_id, &self.user].into_iter().flatten();
-        if ids.any(|id| !(1..=MAX_ID_BYTES).contains(&id.len())) {
+        if self.thread_id.iter().chain(&self.user).any(|id| !(1..=MAX_ID_BYTES).contains(&id.len())) {
             return invalid("A thread id or a user must be 1 to 256 bytes long.");
         }
-        Ok(())
+        let Self { query, thread_id, user, budget, output, attended, is_from_owner } = self;
+        Ok(Order {
+            // A caller that names a thread means that thread, and one with no name may be anyone.
+            may_be_duplicate: thread_id.is_none() && (user.is_some() || is_from_owner),
+            thread: ThreadKey::new(&thread_id.unwrap_or_else(|| uuid::Uuid::now_v7().to_string()), user.as_deref()),
+            budget: budget.unwrap_or_default(),
+            form: output.as_ref().map(Form::new).transpose()?,
+            is_attended: attended == Some(true),
+            query,
+            is_from_owner,
+        })
     }
 }

@@ -1,4 +1,4 @@
-//! Each user's spending by day, across all the processes that share the data folder.
+//! Each user's spending by day, across all the processes that share the data folder or the fleet.
 //!
 //! A process keeps its own totals in memory, and writes them whole to its own row, so a write that fails is made good
 //! by the next. It writes before it reads the others' rows, so of two that reserve at once, at least one sees both.
@@ -13,10 +13,10 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::rules::Pot;
-use crate::journal::{AccountKey, Balance, Journal};
+use crate::journal::{AccountKey, Balance, Change, Durability, Store};
 
 pub(crate) struct Ledger {
-    journal: Arc<Journal>,
+    store: Arc<dyn Store>,
     accounts: Mutex<HashMap<AccountKey, Account>>,
     /// Told whenever this process lets go of money.
     pub(super) released: Notify,
@@ -40,8 +40,8 @@ pub(crate) fn today() -> Date {
 }
 
 impl Ledger {
-    pub fn new(journal: Arc<Journal>) -> Self {
-        Self { journal, accounts: Mutex::default(), released: Notify::new() }
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self { store, accounts: Mutex::default(), released: Notify::new() }
     }
 
     /// Runs `work` on an account, and stores the totals if they changed. Nothing needs to wait for the future.
@@ -58,12 +58,13 @@ impl Ledger {
         let account = accounts.entry(key.clone()).or_default();
         let (before, outcome) = (account.ours, work(account));
         // Sent under the lock, so that totals are written in the order that they were made.
-        let posted = (account.ours != before).then(|| self.journal.post(key.clone(), account.ours));
+        let posted = (account.ours != before)
+            .then(|| self.store.write(Change::Spend(key.clone(), account.ours), Durability::Committed));
         (outcome, async move { if let Some(posted) = posted { posted.await } else { Ok(()) } })
     }
 
     pub(super) async fn read_others(&self, key: &AccountKey) -> Result<()> {
-        let others = self.journal.others_balance(key).await?;
+        let others = self.store.others_balance(key).await?;
         self.accounts.lock().entry(key.clone()).or_default().others = others;
         Ok(())
     }

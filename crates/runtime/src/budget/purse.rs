@@ -130,7 +130,7 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::journal::Journal;
+    use crate::journal::{Change, Durability, Journal, Store};
 
     /// The most that its input can cost, the share of each limit that it uses, and how long it takes.
     type Call = (u64, u64, u64, u8);
@@ -168,7 +168,7 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let budget = Budget { task_usd: Usd::from_picos(task_cap), day_usd: Usd::from_picos(day_cap) };
             tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(async {
-                let open = async || Arc::new(Journal::open(folder.path().into()).await.unwrap());
+                let open = async || Arc::new(Journal::open(folder.path().into()).await.unwrap()) as Arc<dyn Store>;
                 let (journals, observer) = ([open().await, open().await], open().await);
                 let ledgers = journals.clone().map(Ledger::new);
                 let spent = join_all(tasks.iter().zip(ledgers.iter().cycle()).map(async |(lines, ledger)| {
@@ -181,7 +181,8 @@ mod tests {
                 assert!(spent <= budget.day_usd);
 
                 for journal in &journals {
-                    journal.post(AccountKey { user: Some("a later write".into()), day: today() }, Default::default()).await.unwrap();
+                    let later = AccountKey { user: Some("a later write".into()), day: today() };
+                    journal.write(Change::Spend(later, Default::default()), Durability::Committed).await.unwrap();
                 }
                 let stored = observer.others_balance(&AccountKey { user: None, day: today() }).await.unwrap();
                 assert_eq!((stored.spent, stored.held), (spent, Usd::ZERO));

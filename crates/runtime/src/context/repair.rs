@@ -9,7 +9,7 @@ pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Reco
     let mut open: Vec<(&str, bool)> = Vec::new();
     for record in records {
         match record {
-            Record::Queued { .. } | Record::Asked { .. } => is_running = true,
+            Record::Queued { .. } | Record::Asked { .. } | Record::Lost { .. } => is_running = true,
             Record::Replied { reply, .. } => open.extend(reply.calls.iter().map(|call| (call.id.as_str(), false))),
             Record::Called { call_id, .. } => open.iter_mut().filter(|it| it.0 == call_id).for_each(|it| it.1 = true),
             Record::Returned { call_id, .. } => open.retain(|it| it.0 != call_id),
@@ -32,8 +32,11 @@ pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Reco
             trusted: true,
         }
     });
-    let ending = Record::Failed(Error::new(ErrorCode::Interrupted, "Errand stopped before this task ended."));
-    results.chain(is_running.then_some(ending)).collect()
+    results.chain(is_running.then(|| Record::Failed(interrupted()))).collect()
+}
+
+pub(crate) fn interrupted() -> Error {
+    Error::new(ErrorCode::Interrupted, "Errand stopped before this task ended.")
 }
 
 #[cfg(test)]
@@ -47,8 +50,8 @@ mod tests {
         let calls = ["a", "b", "c"].map(|id| Call { id: id.into(), ..Call::default() }).into();
         let called = |id: &str| Record::Called { call_id: id.into(), name: "t".into(), args: ().into() };
         let mut records = vec![
-            Record::Asked { query: "q".into(), owner: None },
-            Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None, shown: None },
+            Record::asked("q".into()),
+            Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None, shown: None, deltas: Vec::new() },
             called("a"),
             Record::Returned {
                 call_id: "a".into(),

@@ -58,7 +58,7 @@ pub(crate) fn shorten(text: &str, tokens: usize) -> String {
 }
 
 /// Keeps the head and the tail of a long result. If it was cut before, the way to its `spill` file stays too.
-pub(super) fn prune<'a>(text: &'a str, spill: Option<&str>) -> Cow<'a, str> {
+pub fn prune<'a>(text: &'a str, spill: Option<&str>) -> Cow<'a, str> {
     let length = if text.len() > PRUNE_OVER_CHARS { text.chars().count() } else { 0 };
     if length <= PRUNE_OVER_CHARS {
         return text.into();

@@ -15,11 +15,16 @@ fn threads() -> impl Strategy<Value = Vec<Record>> {
     vec(vec(vec(0..12_000usize, 0..4), 0..4), 1..5).prop_map(|turns| {
         let mut records = Vec::new();
         for (turn, steps) in turns.into_iter().enumerate() {
-            records.push(Record::Asked { query: format!("question {turn}"), owner: None });
+            records.push(Record::asked(format!("question {turn}")));
             for results in steps {
                 let ids: Vec<_> = (0..results.len()).map(|index| format!("{}-{index}", records.len())).collect();
                 let calls = ids.iter().map(|id| Call { id: id.clone(), ..Call::default() }).collect();
-                records.push(Record::Replied { reply: Reply { calls, ..Reply::default() }, step: None, shown: None });
+                records.push(Record::Replied {
+                    reply: Reply { calls, ..Reply::default() },
+                    step: None,
+                    shown: None,
+                    deltas: Vec::new(),
+                });
                 records.extend(ids.iter().map(|id| Record::Called {
                     call_id: id.clone(),
                     name: "t".into(),

@@ -1,6 +1,8 @@
 //! Turns records into the messages that a model reads. Live records, stored ones and compacted ones all pass through
 //! here, so a thread reads the same after a restart.
 
+use std::borrow::Cow;
+
 use errand_model::{Message, Reply};
 
 use super::size::prune;
@@ -20,7 +22,7 @@ impl Narrator {
             hear(message);
         };
         match record {
-            Record::Asked { query, .. } => hear(Message::User(query)),
+            Record::Asked { query, form, .. } => hear(Message::User(&worded(query, form))),
             Record::Replied { reply, .. } => hear(Message::Assistant(reply)),
             Record::Returned { call_id, text, spill, code, .. } => {
                 let text = if is_pruned { prune(text, spill.as_deref()) } else { text.into() };
@@ -46,7 +48,7 @@ impl Narrator {
         // Some chat templates insist that the roles take turns, so the assistant says a word between two of the user's.
         let (summary, understood) = (&plan.summary, said("Understood."));
         let open_question = unended(left_out).find_map(|record| match record {
-            Record::Asked { query, .. } => Some(query),
+            Record::Asked { query, form, .. } => Some(worded(query, form)),
             _ => None,
         });
         match open_question {
@@ -54,7 +56,7 @@ impl Narrator {
             Some(query) => {
                 let heading =
                     "[A summary of the conversation, and of the work done on this request so far. Go on from there.]";
-                hear(None, Message::User(query));
+                hear(None, Message::User(&query));
                 hear(None, Message::Assistant(&understood));
                 hear(None, Message::User(&format!("{heading}\n{summary}")));
             }
@@ -68,6 +70,10 @@ impl Narrator {
             self.tell(record, position < planned_at, |message| hear(Some(position), message));
         }
     }
+}
+
+fn worded<'a>(query: &'a str, form: &Option<String>) -> Cow<'a, str> {
+    form.as_ref().map_or(query.into(), |form| format!("{query}\n\n{form}").into())
 }
 
 fn said(text: &str) -> Reply {

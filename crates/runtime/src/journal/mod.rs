@@ -5,28 +5,32 @@ mod owner;
 mod record;
 mod schema;
 mod spend;
+mod store;
 mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use errand_net::{Error, ErrorCode, Result};
+use futures_util::future::BoxFuture;
+use jiff::civil::Date;
 use owner::Owner;
-pub(crate) use record::{Compaction, Entry, Record, Step, memos_in, title_of, unended};
+pub use record::Entry;
+pub(crate) use record::{Compaction, Record, Step, memos_in, title_of, unended};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params, params_from_iter};
-use serde::Serialize;
-pub use spend::DaySpent;
-pub(crate) use spend::{AccountKey, Balance};
+use serde::{Deserialize, Serialize};
+pub use spend::{AccountKey, Balance, DaySpent};
+pub use store::{Change, Durability, Heading, Row, Store, closed, thread_busy};
 use tokio::sync::{Mutex, mpsc, oneshot};
 use ts_rs::TS;
-use writer::{Append, Change};
-pub(crate) use writer::{Durability, Heading, Row};
+use writer::Append;
 
 /// How long another process may hold the file before we give up.
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ThreadKey {
     pub user: Option<Arc<str>>,
     pub id: Arc<str>,
@@ -37,7 +41,12 @@ impl ThreadKey {
         Self { user: user.map(Into::into), id: id.into() }
     }
 
-    fn user_column(&self) -> &str {
+    /// One string that no other thread has.
+    pub fn name(&self) -> String {
+        format!("{}:{}{}", self.user_column().len(), self.user_column(), self.id)
+    }
+
+    pub fn user_column(&self) -> &str {
         self.user.as_deref().unwrap_or_default()
     }
 }
@@ -62,7 +71,7 @@ pub struct ThreadSummary {
 }
 
 pub(crate) struct Journal {
-    pub owner: Owner,
+    owner: Owner,
     database: Database,
     appends: mpsc::UnboundedSender<Append>,
 }
@@ -77,22 +86,6 @@ impl Journal {
         Ok(Self { owner, database, appends })
     }
 
-    /// Writes all of `rows` or none.
-    pub async fn append(&self, thread: &ThreadKey, rows: Vec<Row>, durability: Durability) -> Result<()> {
-        self.write(Change::Rows(thread.clone(), rows), durability).await
-    }
-
-    fn write(&self, change: Change, durability: Durability) -> impl Future<Output = Result<()>> + use<> {
-        let (committed, outcome) = oneshot::channel();
-        // If the writer has gone, so has the sender.
-        let _ = self.appends.send(Append { change, durability, committed });
-        async { outcome.await.map_err(|_| closed())? }
-    }
-
-    pub async fn turns(&self, thread: &ThreadKey) -> Result<u32> {
-        Ok(self.turns_if_known(thread).await?.unwrap_or(0))
-    }
-
     async fn turns_if_known(&self, thread: &ThreadKey) -> Result<Option<u32>> {
         let turns = |connection: &mut Connection| {
             connection
@@ -103,7 +96,55 @@ impl Journal {
         self.database.quick(turns).await
     }
 
-    pub async fn read(&self, thread: &ThreadKey) -> Result<Vec<Entry>> {
+    /// Says whether there is such a thread.
+    pub async fn rename(&self, thread: &ThreadKey, title: String) -> Result<bool> {
+        let thread = thread.clone();
+        let rename = move |connection: &mut Connection| {
+            let statement = "UPDATE threads SET title = ? WHERE user = ? AND id = ?";
+            connection.execute(statement, params![title, thread.user_column(), thread.id])
+        };
+        Ok(self.database.blocking(rename).await? > 0)
+    }
+
+    /// Writes the file afresh. When SQLite splits a page it leaves copies of rows behind, which no deletion reaches.
+    pub async fn scrub(&self) -> Result<()> {
+        self.database.blocking(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")).await
+    }
+
+    /// Reads the whole file, and fails if any of it is damaged.
+    pub async fn check(&self) -> Result<()> {
+        let check = |connection: &mut Connection| connection.pragma_query_value(None, "quick_check", |row| row.get(0));
+        match self.database.blocking::<String>(check).await?.as_str() {
+            "ok" => Ok(()),
+            damage => Err(Error::new(ErrorCode::Storage, format!("The journal is damaged: {damage}"))),
+        }
+    }
+}
+
+#[async_trait]
+impl Store for Journal {
+    fn owner(&self) -> &str {
+        &self.owner.id
+    }
+
+    async fn is_alive(&self, owner: &str) -> Result<bool> {
+        Ok(self.owner.is_alive(owner))
+    }
+
+    fn write(&self, change: Change, durability: Durability) -> BoxFuture<'static, Result<()>> {
+        let (committed, outcome) = oneshot::channel();
+        // If the writer has gone, so has the sender.
+        let _ = self.appends.send(Append { change, durability, committed });
+        Box::pin(async { outcome.await.map_err(|_| closed())? })
+    }
+
+    async fn turns(&self, thread: &ThreadKey) -> Result<u32> {
+        Ok(self.turns_if_known(thread).await?.unwrap_or(0))
+    }
+
+    async fn read(&self, thread: &ThreadKey, from: usize) -> Result<Vec<Entry>> {
+        const QUERY: &str =
+            "SELECT seq, at, body FROM records WHERE user = ? AND thread = ? AND position >= ? ORDER BY position";
         // Most tasks start a new thread, and that is quicker to see here than on another thread.
         if self.turns_if_known(thread).await?.is_none() {
             return Ok(Vec::new());
@@ -111,24 +152,17 @@ impl Journal {
         let thread = thread.clone();
         let read = move |connection: &mut Connection| {
             connection
-                .prepare_cached("SELECT seq, at, body FROM records WHERE user = ? AND thread = ? ORDER BY position")?
-                .query_map(params![thread.user_column(), thread.id], |row| {
-                    let record = serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(|error| {
-                        rusqlite::Error::FromSqlConversionFailure(2, rusqlite::types::Type::Text, error.into())
-                    })?;
-                    Ok(Entry { seq: row.get(0)?, at: row.get(1)?, record })
+                .prepare_cached(QUERY)?
+                .query_map(params![thread.user_column(), thread.id, from], |row| {
+                    Ok(Entry::parse(row.get(0)?, row.get(1)?, row.get_ref(2)?.as_str()?))
                 })?
                 .collect()
         };
-        self.database.blocking(read).await
+        self.database.blocking(read).await?
     }
 
-    pub async fn records(&self, thread: &ThreadKey) -> Result<Vec<Record>> {
-        Ok(self.read(thread).await?.into_iter().map(|entry| entry.record).collect())
-    }
-
-    /// The latest threads that have all of `words` in their title, questions, answers or picks' titles, newest first.
-    pub async fn threads(&self, whose: Whose<'_>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+    /// The words may be in a title, a question, an answer or a pick's title.
+    async fn threads(&self, whose: Whose<'_>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
         let (condition, owner) = match whose {
             Whose::User(user) => ("WHERE user = ?", Some(user.unwrap_or_default().to_owned())),
             Whose::Everyones => ("", None),
@@ -158,18 +192,7 @@ impl Journal {
         self.database.blocking(list).await
     }
 
-    /// Says whether there is such a thread.
-    pub async fn rename(&self, thread: &ThreadKey, title: String) -> Result<bool> {
-        let thread = thread.clone();
-        let rename = move |connection: &mut Connection| {
-            let statement = "UPDATE threads SET title = ? WHERE user = ? AND id = ?";
-            connection.execute(statement, params![title, thread.user_column(), thread.id])
-        };
-        Ok(self.database.blocking(rename).await? > 0)
-    }
-
-    /// Removes a thread that has exactly `records` records.
-    pub async fn delete(&self, thread: &ThreadKey, records: usize) -> Result<()> {
+    async fn delete(&self, thread: &ThreadKey, records: usize) -> Result<()> {
         let thread = thread.clone();
         let delete = move |connection: &mut Connection| {
             connection.pragma_update(None, "secure_delete", true)?;
@@ -186,22 +209,21 @@ impl Journal {
         if self.database.blocking(delete).await? { Ok(()) } else { Err(thread_busy()) }
     }
 
-    /// Writes the file afresh. When SQLite splits a page it leaves copies of rows behind, which no deletion reaches.
-    pub async fn scrub(&self) -> Result<()> {
-        self.database.blocking(|connection| connection.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")).await
+    async fn has_charged(&self, model: &str) -> Result<bool> {
+        let query = "SELECT 1 FROM charging_models WHERE model = ?";
+        self.database.quick(|connection| connection.prepare_cached(query)?.exists([model])).await
     }
 
-    /// Reads the whole file, and fails if any of it is damaged.
-    pub async fn check(&self) -> Result<()> {
-        let check = |connection: &mut Connection| connection.pragma_query_value(None, "quick_check", |row| row.get(0));
-        match self.database.blocking::<String>(check).await?.as_str() {
-            "ok" => Ok(()),
-            damage => Err(Error::new(ErrorCode::Storage, format!("The journal is damaged: {damage}"))),
-        }
+    async fn others_balance(&self, AccountKey { user, day }: &AccountKey) -> Result<Balance> {
+        let query = "SELECT owner, spent, held FROM spend WHERE day = ? AND user = ? AND owner != ?";
+        self.sum(query, &[&day.to_string(), user.as_deref().unwrap_or_default(), &self.owner.id]).await
     }
 
-    /// Lets go of the file. Later calls fail with `CLOSED`.
-    pub async fn close(&self) {
+    async fn balance_on(&self, day: Date) -> Result<Balance> {
+        self.sum("SELECT owner, spent, held FROM spend WHERE day = ?", &[&day.to_string()]).await
+    }
+
+    async fn close(&self) {
         let connection = self.database.0.lock().await.take();
         // Closing makes a last checkpoint.
         let _ = tokio::task::spawn_blocking(move || drop(connection)).await;
@@ -239,12 +261,4 @@ fn is_busy(error: &rusqlite::Error) -> bool {
 
 fn storage_error(action: &str, error: &rusqlite::Error) -> Error {
     Error::new(ErrorCode::Storage, format!("Could not {action}.")).caused_by(error)
-}
-
-pub(crate) fn thread_busy() -> Error {
-    Error::new(ErrorCode::ThreadBusy, "Another task is running in this thread, perhaps in another process.")
-}
-
-fn closed() -> Error {
-    Error::new(ErrorCode::Closed, "Errand has been closed.")
 }

@@ -10,8 +10,6 @@ use std::time::Duration;
 use errand_net::{Error, ErrorCode, Result};
 use parking_lot::Mutex;
 
-use super::{Record, thread_busy, unended};
-
 /// A younger file may be one that its runtime has made and is about to lock.
 const STALE_AFTER: Duration = Duration::from_secs(60);
 
@@ -36,15 +34,6 @@ impl Owner {
             }
         }
         Ok(owner)
-    }
-
-    /// Fails if the thread's last task has not ended, and another runtime is still there to end it.
-    pub fn check_free(&self, records: &[Record]) -> Result<()> {
-        let owner = unended(records).find_map(|record| match record {
-            Record::Asked { owner: Some(owner), .. } | Record::Queued { owner, .. } => Some(owner),
-            _ => None,
-        });
-        if owner.is_some_and(|other| *other != self.id && self.is_alive(other)) { Err(thread_busy()) } else { Ok(()) }
     }
 
     pub(super) fn living(&self) -> Vec<String> {

@@ -1,9 +1,9 @@
 use errand_model::{CostSource, Mark, Reply, Usage, Usd};
-use errand_net::{Error, ErrorCode};
+use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::admission::Place;
+use crate::admission::{Place, Ticket};
 use crate::{EventKind, Guard, TaskResult, Tier};
 
 const PREVIEW_BYTES: usize = 600;
@@ -18,12 +18,24 @@ pub(crate) enum Record {
         query: String,
         owner: String,
         place: Place,
+        /// In a fleet.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ticket: Option<Ticket>,
     },
     Asked {
         query: String,
         /// The runtime that took the question. While it lives, no other may repair or run the thread.
         #[serde(skip_serializing_if = "Option::is_none")]
         owner: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        ticket: Option<Ticket>,
+        /// What the model is told, after the question, of the form that its answer must have.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        form: Option<String>,
+    },
+    /// A task whose replica died before it had recorded its question.
+    Lost {
+        ticket: Ticket,
     },
     Replied {
         reply: Reply,
@@ -33,6 +45,9 @@ pub(crate) enum Record {
         /// The reply's text as the user saw it, if that was not all of it.
         #[serde(skip_serializing_if = "Option::is_none")]
         shown: Option<String>,
+        /// The bytes of each piece in which that text was streamed, if there were several.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        deltas: Vec<u32>,
     },
     ApprovalAsked {
         id: String,
@@ -142,13 +157,40 @@ pub(crate) struct Compaction {
     pub summary: String,
 }
 
-pub(crate) struct Entry {
-    pub seq: u64,
-    pub at: i64,
-    pub record: Record,
+pub struct Entry {
+    pub(crate) seq: u64,
+    pub(crate) at: i64,
+    pub(crate) record: Record,
+}
+
+impl Entry {
+    pub fn parse(seq: u64, at: i64, body: &str) -> Result<Self> {
+        let unreadable = |error| Error::new(ErrorCode::Storage, "Could not use the journal.").caused_by(&error);
+        Ok(Self { seq, at, record: serde_json::from_str(body).map_err(unreadable)? })
+    }
 }
 
 impl Record {
+    /// A question that is no runtime's own, such as a sub-task's.
+    pub fn asked(query: String) -> Self {
+        Self::Asked { query, owner: None, ticket: None, form: None }
+    }
+
+    pub fn owner(&self) -> Option<&str> {
+        match self {
+            Self::Asked { owner: Some(owner), .. } | Self::Queued { owner, .. } => Some(owner),
+            _ => None,
+        }
+    }
+
+    pub fn ticket(&self) -> Option<Ticket> {
+        match *self {
+            Self::Asked { ticket, .. } | Self::Queued { ticket, .. } => ticket,
+            Self::Lost { ticket } => Some(ticket),
+            _ => None,
+        }
+    }
+
     /// The code is in the text too, since that is all that the model reads.
     pub fn error_text(error: &Error) -> String {
         format!("Error {}: {error}", error.code)
@@ -172,6 +214,7 @@ impl Record {
         Some(match self {
             Self::Queued { query, place, .. } => EventKind::queue_status(*place, Some(query.clone())),
             Self::Asked { query, .. } => EventKind::Started { query: query.clone() },
+            Self::Lost { .. } => return None,
             Self::Replied { step, .. } => step.as_ref()?.event(),
             Self::ApprovalAsked { id, call_id, name, args } => {
                 EventKind::Approval { id: id.clone(), call_id: call_id.clone(), name: name.clone(), args: args.clone() }
@@ -252,6 +295,9 @@ mod tests {
             r#"{"asked":{"query":"q","owner":"o"}}"#,
             r#"{"returned":{"call_id":"c","text":"x","ms":1,"spill":"s"}}"#,
             r#"{"retried":{"attempt":1,"error":{"code":"SERVER","message":"m","retryable":true},"wait_ms":2}}"#,
+            r#"{"asked":{"query":"q","owner":"o","ticket":1099511627777,"form":"f"}}"#,
+            r#"{"lost":{"ticket":1}}"#,
+            r#"{"replied":{"reply":{"text":"ab"},"deltas":[1,1]}}"#,
             r#"{"reminded":{"text":"t"}}"#,
             r#"{"summarised":{"usage":null,"ms":1}}"#,
             r#"{"compacted":{"plan":{"from":2,"summary":"s"},"tokens_before":9,"tokens_after":1}}"#,

@@ -62,6 +62,7 @@ fn connect(path: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, us
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::journal::Store;
     use crate::journal::{Journal, ThreadKey};
 
     const FIRST: &str = "CREATE TABLE t (a); INSERT INTO t VALUES (7)";
@@ -85,7 +86,7 @@ mod tests {
                 ('', 't', 2, 3, 0, '{"asked":{"query":"r"}}')"#;
         open_with(&folder.path().join("journal.db"), &MIGRATIONS[..1]).unwrap().execute_batch(thread).unwrap();
         let (journal, key) = (Journal::open(folder.path().into()).await.unwrap(), ThreadKey::new("t", None));
-        assert_eq!((journal.turns(&key).await.unwrap(), journal.records(&key).await.unwrap().len()), (2, 3));
+        assert_eq!((journal.turns(&key).await.unwrap(), journal.read(&key, 0).await.unwrap().len()), (2, 3));
     }
 
     #[test]

@@ -5,23 +5,35 @@ use std::sync::Arc;
 use errand_model::Usd;
 use errand_net::Result;
 use jiff::civil::Date;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row, params, params_from_iter};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::writer::Change;
-use super::{Durability, Journal};
+use super::Journal;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct AccountKey {
+pub struct AccountKey {
     pub user: Option<Arc<str>>,
     pub day: Date,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Balance {
+pub struct Balance {
     pub spent: Usd,
     pub held: Usd,
+}
+
+impl Balance {
+    /// Nobody knows what a dead process's last calls cost, so all that it held counts as spent.
+    pub fn of_owner(self, is_alive: impl FnOnce() -> bool) -> Self {
+        if self.held.is_zero() || is_alive() { self } else { Self { spent: self.spent + self.held, held: Usd::ZERO } }
+    }
+}
+
+impl std::iter::Sum for Balance {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, next| Self { spent: sum.spent + next.spent, held: sum.held + next.held })
+    }
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -38,42 +50,11 @@ pub(super) fn write(connection: &Connection, owner: &str, key: &AccountKey, ours
 }
 
 impl Journal {
-    /// Stores this runtime's totals. The write is in line as soon as this returns.
-    pub fn post(&self, key: AccountKey, ours: Balance) -> impl Future<Output = Result<()>> + use<> {
-        self.write(Change::Spend(key, ours), Durability::Committed)
-    }
-
-    pub fn note_charging(&self, model: String) -> impl Future<Output = Result<()>> + use<> {
-        self.write(Change::ChargingModel(model), Durability::Committed)
-    }
-
-    pub async fn has_charged(&self, model: &str) -> Result<bool> {
-        let query = "SELECT 1 FROM charging_models WHERE model = ?";
-        self.database.quick(|connection| connection.prepare_cached(query)?.exists([model])).await
-    }
-
-    pub async fn others_balance(&self, key: &AccountKey) -> Result<Balance> {
+    pub(super) async fn sum(&self, query: &str, values: &[&str]) -> Result<Balance> {
         let read = |connection: &mut Connection| {
-            let (day, user) = (key.day.to_string(), key.user.as_deref().unwrap_or_default());
-            connection
-                .prepare_cached("SELECT owner, spent, held FROM spend WHERE day = ? AND user = ? AND owner != ?")?
-                .query(params![day, user, self.owner.id])?
-                .mapped(|row| self.balance_in(row))
-                .try_fold(Balance::default(), add)
+            connection.prepare_cached(query)?.query(params_from_iter(values))?.mapped(|row| self.balance_in(row)).sum()
         };
         self.database.quick(read).await
-    }
-
-    /// By every user and every process.
-    pub async fn spent_on(&self, day: Date) -> Result<Usd> {
-        let read = |connection: &mut Connection| {
-            connection
-                .prepare_cached("SELECT owner, spent, held FROM spend WHERE day = ?")?
-                .query([day.to_string()])?
-                .mapped(|row| self.balance_in(row))
-                .try_fold(Balance::default(), add)
-        };
-        Ok(self.database.quick(read).await?.spent)
     }
 
     /// The user's latest days that had a paid call, newest first.
@@ -96,16 +77,9 @@ impl Journal {
         Ok(rows)
     }
 
-    /// Nobody knows what a dead process's last calls cost, so all that it held counts as spent.
     fn balance_in(&self, row: &Row) -> rusqlite::Result<Balance> {
-        let (spent, held) = (Usd::from_picos(row.get(1)?), Usd::from_picos(row.get(2)?));
-        Ok(match held.is_zero() || self.owner.is_alive(row.get_ref(0)?.as_str()?) {
-            true => Balance { spent, held },
-            false => Balance { spent: spent + held, held: Usd::ZERO },
-        })
+        let balance = Balance { spent: Usd::from_picos(row.get(1)?), held: Usd::from_picos(row.get(2)?) };
+        let owner = row.get_ref(0)?.as_str()?;
+        Ok(balance.of_owner(|| self.owner.is_alive(owner)))
     }
-}
-
-fn add(sum: Balance, next: rusqlite::Result<Balance>) -> rusqlite::Result<Balance> {
-    next.map(|next| Balance { spent: sum.spent + next.spent, held: sum.held + next.held })
 }

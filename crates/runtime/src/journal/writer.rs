@@ -10,7 +10,9 @@ use errand_net::Result;
 use rusqlite::{Connection, TransactionBehavior, params};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{AccountKey, Balance, Database, LOCK_WAIT, ThreadKey, is_busy, spend, storage_error, thread_busy};
+use super::{
+    Change, Database, Durability, Heading, LOCK_WAIT, Row, ThreadKey, is_busy, spend, storage_error, thread_busy,
+};
 
 const MAX_GROUP: usize = 256;
 /// Roughly how much the write-ahead log grows between checkpoints.
@@ -18,41 +20,10 @@ const CHECKPOINT_BYTES: usize = 16 << 20;
 /// A commit writes whole pages: about this much beyond its records.
 const COMMIT_OVERHEAD_BYTES: usize = 12 << 10;
 
-#[derive(Clone)]
-pub(crate) struct Row {
-    pub position: usize,
-    pub seq: u64,
-    pub at: i64,
-    pub body: String,
-    /// Set on a question, which moves the thread to the top of the list and names a new one.
-    pub heading: Option<Heading>,
-}
-
-#[derive(Clone)]
-pub(crate) struct Heading {
-    pub title: String,
-    /// The thread has at least this many.
-    pub turns: usize,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Durability {
-    /// It survives a crash of the process.
-    Committed,
-    /// It survives a power cut too, and so does all that came before it.
-    OnDisk,
-}
-
-pub(super) enum Change {
-    Rows(ThreadKey, Vec<Row>),
-    Spend(AccountKey, Balance),
-    ChargingModel(String),
-}
-
 impl Change {
     fn bytes(&self) -> usize {
         match self {
-            Self::Rows(_, rows) => rows.iter().map(|row| row.body.len()).sum(),
+            Self::Rows(_, _, rows) => rows.iter().map(|row| row.body.len()).sum(),
             _ => 0,
         }
     }
@@ -99,7 +70,7 @@ fn commit(connection: &mut Connection, owner: &str, group: &[Append], wait: Dura
     connection.busy_timeout(wait)?;
     let written = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
         let written = group.iter().map(|append| match &append.change {
-            Change::Rows(thread, rows) => insert(&transaction, owner, thread, rows),
+            Change::Rows(thread, _, rows) => insert(&transaction, owner, thread, rows),
             Change::ChargingModel(model) => {
                 transaction.execute("INSERT OR IGNORE INTO charging_models VALUES (?)", [model]).map(|_| true)
             }

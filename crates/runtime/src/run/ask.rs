@@ -45,7 +45,7 @@ impl Run<'_> {
                     (error, Duration::ZERO)
                 }
             };
-            tracing::warn!(thread = self.setting.task.thread_id(), attempt, code = %error.code, %error, "retrying the model");
+            tracing::warn!(thread = self.setting.task.thread_id(), attempt, code = %error.code, "retrying the model");
             self.recorder.stage(Record::Retried { attempt, error, wait_ms: wait.as_millis() as u64 });
             self.recorder.commit().await?;
             self.setting.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(stopped)?;

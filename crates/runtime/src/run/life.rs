@@ -9,24 +9,27 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::ask::stopped;
 use super::{Deadline, Recorder, Run, Setting, catch_panic};
-use crate::admission::{Place, Seat};
+use crate::admission::{Place, Seat, Ticket};
 use crate::budget::Purse;
 use crate::limits::millis;
 use crate::runtime::Shared;
 use crate::{Scope, Task, TaskResult};
 
 /// The task's slot, or its place in the queue, and its thread.
-struct Held<'a>(&'a Shared, &'a Arc<Task>);
+struct Held<'a>(&'a Arc<Shared>, Ticket);
 
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        self.0.roster.lock().release(self.1);
+        self.0.roster.lock().release(self.0, self.1, false);
     }
 }
 
 /// Takes a task from its admission to its `done` event.
-pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, Seat { replaced, places }: Seat) {
-    let held = Held(&shared, &task);
+pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, Seat { thread, replaced, places }: Seat) {
+    let _held = Held(&shared, task.ticket);
+    if let Some(thread) = thread {
+        let _ = thread.await;
+    }
     if let Some(replaced) = replaced {
         let _ = replaced.result().await;
     }
@@ -43,18 +46,22 @@ pub(crate) async fn run(shared: Arc<Shared>, task: Arc<Task>, Seat { replaced, p
         }
         answer(&shared, &task, model, &scope, &mut recorder).await
     };
-    let outcome = catch_panic(ErrorCode::Internal, work).await;
+    let outcome = catch_panic(ErrorCode::Internal, work).await.map_err(|error| task.cause_of(error));
     scope.end().await;
     match &outcome {
-        Err(error) if error.code != ErrorCode::Cancelled => {
+        Err(error) if matches!(error.code, ErrorCode::Storage | ErrorCode::Internal) => {
             tracing::warn!(thread = task.thread_id(), code = %error.code, %error, "a task failed");
+        }
+        // The journal has the message. It may quote the thread, which a log would outlast.
+        Err(error) if error.code != ErrorCode::Cancelled => {
+            tracing::warn!(thread = task.thread_id(), code = %error.code, "a task failed");
         }
         _ => tracing::info!(thread = task.thread_id(), cancelled = outcome.is_err(), "a task ended"),
     }
     // All is free before `done` is heard, so that asking again at once starts a new task.
-    let free = |has_answered| {
-        task.note_end(has_answered);
-        drop(held);
+    let free = async |has_answered| {
+        shared.roster.lock().release(&shared, task.ticket, has_answered);
+        let _ = shared.catch_up().await;
     };
     task.settle(recorder.end(outcome, free).await);
 }
@@ -76,7 +83,8 @@ async fn answer(
     scope: &Scope,
     recorder: &mut Recorder,
 ) -> Result<TaskResult> {
-    let purse = Purse::new(&shared.ledger, task.thread.user.clone(), shared.budget.lock().with(task.budget));
+    let purse =
+        Purse::new(&shared.ledger, task.order.thread.user.clone(), shared.budget.lock().with(task.order.budget));
     let (stop, deadline) = (task.cancelled.child_token(), Deadline::after(millis(shared.limits.task_ms)));
     let outfit = &*shared.outfit();
     let setting = Setting { shared, outfit, task, scope, purse: &purse, stop: &stop, deadline: &deadline };

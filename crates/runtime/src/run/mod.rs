@@ -5,6 +5,7 @@ mod branch;
 mod compact;
 mod deadline;
 mod fork;
+mod form;
 mod guide;
 mod life;
 mod pay;
@@ -21,9 +22,11 @@ use errand_guard::{FieldSecrets, Find};
 use errand_model::{Call, Model, Reply};
 use errand_net::{Error, ErrorCode, Result};
 pub(crate) use fork::Brood;
+pub(crate) use form::Form;
 use futures_util::FutureExt;
 pub(crate) use life::run;
 pub(crate) use recorder::Recorder;
+use serde_json::Value;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -68,6 +71,8 @@ struct Run<'a> {
     charges: Option<bool>,
     /// How often each tool has been called.
     called: BTreeMap<String, u32>,
+    /// The answer, once it fits the form that was asked for.
+    output: Option<Value>,
 }
 
 /// Why there is no reply.
@@ -93,6 +98,7 @@ impl<'a> Run<'a> {
             charges: None,
             called: BTreeMap::new(),
             turn: None,
+            output: None,
             setting,
             model,
             recorder,
@@ -118,10 +124,10 @@ impl<'a> Run<'a> {
         if let Some(toolkit) = &self.setting.outfit.toolkit {
             let context = TurnContext {
                 query: self.recorder.query.clone(),
-                user: self.setting.task.thread.user.clone(),
+                user: self.setting.task.order.thread.user.clone(),
                 memos: memos_in(records),
                 mode,
-                is_from_owner: self.setting.task.is_from_owner,
+                is_from_owner: self.setting.task.order.is_from_owner,
             };
             self.turn =
                 self.setting.stop.run_until_cancelled(toolkit.begin(context)).await.transpose()?.or(self.turn.take());
@@ -133,7 +139,7 @@ impl<'a> Run<'a> {
     async fn take_steps(&mut self) -> Result<Option<Answer>, Halt> {
         let mut repeats = Repeats::default();
         let steps = if self.recorder.is_for_subtask() { fork::STEPS } else { self.setting.shared.limits.steps.get() };
-        let (mut step, mut last_step) = (0, steps);
+        let (mut step, mut last_step, mut misfits) = (0, steps, 0);
         while step < last_step {
             step += 1;
             if self.is_left_to_rules() {
@@ -154,7 +160,19 @@ impl<'a> Run<'a> {
                 let turn = self.turn.as_ref().filter(|_| self.model.is_some());
                 let text = match turn.map_or(Ending::AsSaid, |turn| turn.conclude(&reply.text, !self.called.is_empty()))
                 {
-                    Ending::AsSaid => return Ok(Some(shown.into())),
+                    Ending::AsSaid => {
+                        match self.setting.task.order.form.as_ref().map(|form| form.read(&shown)).transpose() {
+                            Ok(output) => {
+                                self.output = output;
+                                return Ok(Some(shown.into()));
+                            }
+                            Err(misfit) if misfits == form::SECOND_CHANCES => return Err(misfit.into()),
+                            Err(misfit) => {
+                                misfits += 1;
+                                format!("{misfit} Answer again, with the JSON alone.")
+                            }
+                        }
+                    }
                     Ending::Instead(answer) => return Ok(Some(self.announce(answer))),
                     Ending::Remind(text) if step < last_step => {
                         self.is_reminded = true;
@@ -212,7 +230,8 @@ impl<'a> Run<'a> {
         self.recorder.call_ids.make_unique(&mut reply.calls);
         let mut text = reply.text.clone();
         let is_changed = step.is_some() && self.setting.shared.output_rule(self.turn.as_deref()).clean(&mut text);
-        self.recorder.stage(Record::Replied { reply: reply.clone(), step, shown: is_changed.then(|| text.clone()) });
+        let (shown, deltas) = (is_changed.then(|| text.clone()), self.recorder.voice.pieces_of(&text));
+        self.recorder.stage(Record::Replied { reply: reply.clone(), step, shown, deltas });
         if is_changed {
             self.recorder.note_guard(Guard::Output, None);
         }
@@ -287,6 +306,7 @@ impl<'a> Run<'a> {
             reason,
             text,
             picks,
+            output: self.output.clone(),
             tier: self.tier,
             cost_usd: self.setting.purse.spent(),
             cost_is_estimate: self.setting.purse.is_estimate(),

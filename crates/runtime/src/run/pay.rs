@@ -10,7 +10,7 @@ use super::{Halt, Run};
 use crate::Tier;
 use crate::budget::{Cap, Hold, Want};
 use crate::context::{tokens_in, tokens_of};
-use crate::journal::{Record, Step};
+use crate::journal::{Change, Durability, Record, Step};
 
 /// A limit that the window makes smaller than this is more likely a wrong estimate than a full window.
 const LEAST_ROOM: u64 = 1024;
@@ -139,7 +139,7 @@ impl<'a> Run<'a> {
             None => {
                 self.setting.purse.spend(cost_usd);
                 self.charges = Some(true);
-                drop(self.setting.shared.journal.note_charging(model.identity()));
+                drop(self.setting.shared.store.write(Change::ChargingModel(model.identity()), Durability::Committed));
             }
         }
         let is_guess = source == CostSource::Default || (!draft.is_counted && source != CostSource::Provider);
@@ -167,7 +167,7 @@ impl<'a> Run<'a> {
             return Ok(true);
         }
         if self.charges.is_none() {
-            self.charges = Some(self.setting.shared.journal.has_charged(&model.identity()).await?);
+            self.charges = Some(self.setting.shared.store.has_charged(&model.identity()).await?);
         }
         Ok(self.charges == Some(true))
     }

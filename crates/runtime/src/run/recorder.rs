@@ -6,9 +6,9 @@ use tokio::sync::mpsc;
 
 use super::branch::{Branch, Relayed, Trunk};
 use super::voice::Voice;
-use crate::admission::Place;
+use crate::admission::{Place, Ticket, lease_of};
 use crate::context::{CallIds, Context, repairs};
-use crate::journal::{Durability, Heading, Record, Row, title_of};
+use crate::journal::{Change, Durability, Heading, Record, Row, title_of};
 use crate::runtime::Shared;
 use crate::{EventKind, Guard, Task, TaskResult};
 
@@ -34,7 +34,7 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn new(shared: Arc<Shared>, task: Arc<Task>) -> Self {
-        let mut query = task.query.clone();
+        let mut query = task.order.query.clone();
         Secrets.clean(&mut query);
         let voice = Voice::new(shared, task);
         Self {
@@ -76,17 +76,17 @@ impl Recorder {
 
     pub fn begin_subtask(&mut self) {
         self.context.load(&[]);
-        self.stage(Record::Asked { query: self.query.clone(), owner: None });
+        self.stage(Record::asked(self.query.clone()));
     }
 
     /// Reads the thread, and closes whatever a crash left open.
     pub async fn open(&mut self) -> Result<()> {
-        let journal = &self.voice.shared.journal;
-        let entries = journal.read(&self.voice.task.thread).await?;
+        let store = &self.voice.shared.store;
+        let entries = store.read(&self.voice.task.order.thread, 0).await?;
         self.position = entries.len();
         self.voice.seq = entries.last().map_or(0, |entry| entry.seq);
         self.found = entries.into_iter().map(|entry| entry.record).collect();
-        journal.owner.check_free(&self.found)?;
+        store.check_free(&self.found).await?;
 
         let repairs = repairs(self.found.iter());
         if !repairs.is_empty() {
@@ -101,8 +101,8 @@ impl Recorder {
 
     /// Records that the question waits, so that other processes, and a window that is opened again, know of it.
     pub async fn queue(&mut self, place: Place) -> Result<()> {
-        let owner = self.voice.shared.journal.owner.id.clone();
-        self.put_on_record(Record::Queued { query: self.query.clone(), owner, place }).await
+        let (owner, ticket) = self.signature();
+        self.put_on_record(Record::Queued { query: self.query.clone(), owner, place, ticket }).await
     }
 
     /// Records the question, and returns the thread before it.
@@ -111,12 +111,19 @@ impl Recorder {
         self.context.load(&records);
         self.call_ids.learn(&records);
         self.turn = 1 + records.iter().filter(|record| matches!(record, Record::Asked { .. })).count();
-        let owner = Some(self.voice.shared.journal.owner.id.clone());
-        self.put_on_record(Record::Asked { query: self.query.clone(), owner }).await?;
-        if self.query != self.voice.task.query {
+        let ((owner, ticket), form) =
+            (self.signature(), self.voice.task.order.form.as_ref().map(|it| it.instruction.clone()));
+        self.put_on_record(Record::Asked { query: self.query.clone(), owner: Some(owner), ticket, form }).await?;
+        if self.query != self.voice.task.order.query {
             self.note_guard(Guard::Secrets, None);
         }
         Ok(records)
+    }
+
+    /// Only in a fleet does a ticket outlast its process.
+    fn signature(&self) -> (String, Option<Ticket>) {
+        let Voice { shared, task, .. } = &self.voice;
+        (shared.store.owner().into(), shared.is_replica.then_some(task.ticket))
     }
 
     async fn put_on_record(&mut self, question: Record) -> Result<()> {
@@ -131,7 +138,7 @@ impl Recorder {
         self.commit().await?;
         match &self.branch {
             Some(branch) => Ok(branch.records.clone()),
-            None => self.voice.shared.journal.records(&self.voice.task.thread).await,
+            None => self.voice.shared.store.records(&self.voice.task.order.thread).await,
         }
     }
 
@@ -172,7 +179,7 @@ impl Recorder {
     }
 
     /// Stores the ending and emits `done`, after telling `before_done` whether there is an answer. An answer that could not be stored is a failure.
-    pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl FnOnce(bool)) -> Result<TaskResult> {
+    pub async fn end(mut self, outcome: Result<TaskResult>, before_done: impl AsyncFnOnce(bool)) -> Result<TaskResult> {
         if !self.is_on_record {
             self.voice.hold(Some(EventKind::Started { query: self.query.clone() }), None);
         }
@@ -187,7 +194,7 @@ impl Recorder {
                 Err(error)
             }
         };
-        before_done(outcome.is_ok());
+        before_done(outcome.is_ok()).await;
         self.voice.release();
         outcome
     }
@@ -195,12 +202,12 @@ impl Recorder {
     /// Until a task's end is stored, other processes take its thread for a live one.
     fn record_failure_later(&mut self, error: Error) {
         self.stage(Record::Failed(error));
-        let (shared, thread, rows) =
-            (self.voice.shared.clone(), self.voice.task.thread.clone(), std::mem::take(&mut self.staged));
+        let (shared, task, rows) =
+            (self.voice.shared.clone(), self.voice.task.clone(), std::mem::take(&mut self.staged));
         tokio::spawn(async move {
             for attempt in 1.. {
                 tokio::time::sleep(backoff(attempt)).await;
-                match shared.journal.append(&thread, rows.clone(), Durability::Committed).await {
+                match shared.store.write(rows_of(&task, rows.clone()), Durability::Committed).await {
                     Err(error) if error.code == ErrorCode::Storage => {}
                     _ => break,
                 }
@@ -214,11 +221,15 @@ impl Recorder {
         }
         let rows = std::mem::take(&mut self.staged);
         let count = rows.len();
-        let stored = self.voice.shared.journal.append(&self.voice.task.thread, rows, durability).await;
+        let stored = self.voice.shared.store.write(rows_of(&self.voice.task, rows), durability).await;
         match stored {
             Ok(()) => self.position += count,
             Err(_) => self.voice.held.clear(),
         }
         stored
     }
+}
+
+fn rows_of(task: &Task, rows: Vec<Row>) -> Change {
+    Change::Rows(task.order.thread.clone(), lease_of(task.ticket), rows)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use errand_net::{Error, ErrorCode, Result};
 use tokio::time::{sleep, timeout};
 
-use super::TaskStatus;
+use super::{Progress, TaskStatus};
 use crate::runtime::Shared;
 use crate::{Event, EventKind, Runtime, ThreadKey};
 
@@ -19,7 +19,7 @@ impl Runtime {
         let mut tasks = Vec::new();
         for thread in self.shared.journal.live_threads().await? {
             let events = self.unended_task(&thread).await?;
-            tasks.extend((!events.is_empty()).then(|| TaskStatus::new(&thread, &events)));
+            tasks.extend((!events.is_empty()).then(|| Progress::default().after(&events).status(&thread)));
         }
         Ok(tasks)
     }
@@ -61,8 +61,7 @@ pub(crate) async fn heed_cancellations(shared: Arc<Shared>) {
         // A journal that cannot be read fails the tasks themselves.
         for (thread, seq) in shared.journal.cancellations().await.unwrap_or_default() {
             let task = shared.roster.lock().get(&thread);
-            let is_meant = |events: &[Event]| events.first().is_some_and(|event| event.seq == seq);
-            task.filter(|task| task.read(is_meant)).inspect(|task| task.cancel());
+            task.filter(|task| task.first_seq() == Some(seq)).inspect(|task| task.cancel());
         }
     }
 }

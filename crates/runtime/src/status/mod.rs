@@ -24,7 +24,7 @@ pub struct Status {
     /// Those that run or wait in this process, in the order that they came.
     pub tasks: Vec<TaskStatus>,
     pub counters: Counters,
-    /// By every user, and every process that shares the data folder.
+    /// By every user, and every process that shares the data folder or the fleet.
     pub spent_today_usd: Usd,
     /// Where the model's price comes from, when its provider reports no cost.
     pub price_source: Option<CostSource>,
@@ -37,7 +37,7 @@ pub struct Pools {
 }
 
 #[skip_serializing_none]
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct TaskStatus {
@@ -66,12 +66,17 @@ pub enum TaskState {
     Running,
 }
 
-impl TaskStatus {
-    /// From the task's events so far, so that keeping it costs a task nothing.
-    fn new(thread: &ThreadKey, events: &[Event]) -> Self {
-        let mut status =
-            Self { thread_id: (*thread.id).into(), user: thread.user.as_deref().map(Into::into), ..Self::default() };
-        let mut open_calls = Vec::new();
+/// What a task's events so far come to. It is worked out when it is asked for, so that keeping it costs a task nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Progress {
+    status: TaskStatus,
+    /// Each one's id and name.
+    open_calls: Vec<(String, String)>,
+}
+
+impl Progress {
+    pub fn after(mut self, events: &[Event]) -> Self {
+        let Self { status, open_calls } = &mut self;
         for event in events {
             match &event.kind {
                 EventKind::QueueStatus { query: Some(query), .. } => status.title = title_of(query),
@@ -80,40 +85,40 @@ impl TaskStatus {
                     (status.step, status.cost_usd) = (status.step + 1, status.cost_usd + *cost_usd)
                 }
                 EventKind::TierChanged { tier, .. } => status.tier = *tier,
-                EventKind::ToolCall { call_id, name, .. } => open_calls.push((call_id, name)),
-                EventKind::ToolResult { call_id, .. } => open_calls.retain(|open| open.0 != call_id),
+                EventKind::ToolCall { call_id, name, .. } => open_calls.push((call_id.clone(), name.clone())),
+                EventKind::ToolResult { call_id, .. } => open_calls.retain(|open| open.0 != *call_id),
                 _ => {}
             }
         }
-        status.current_call = open_calls.first().map(|open| open.1.clone());
+        self
+    }
+
+    pub fn status(self, thread: &ThreadKey) -> TaskStatus {
+        let Self { mut status, open_calls } = self;
         if status.state == TaskState::Running {
             status.step = (status.step + u32::from(open_calls.is_empty())).max(1);
         }
-        status
+        let (thread_id, user) = ((*thread.id).into(), thread.user.as_deref().map(Into::into));
+        TaskStatus { thread_id, user, current_call: open_calls.into_iter().next().map(|open| open.1), ..status }
     }
 }
 
 impl Runtime {
     pub async fn status(&self) -> Result<Status> {
         let shared = &self.shared;
-        let spent_today_usd = shared.journal.spent_on(today()).await?;
+        shared.catch_up().await?;
+        let spent_today_usd = shared.ask_fleet(shared.store.balance_on(today())).await?.spent;
         let price_source = match self.model() {
             Some(model) => Some(model.tariff().await.source()),
             None => None,
         };
         let (pools, tasks) = {
-            let mut roster = shared.roster.lock();
-            roster.drop_cancelled_waiters();
+            let roster = shared.roster.lock();
             (Pools { normal: roster.pool_status(Pool::Normal), heavy: roster.pool_status(Pool::Heavy) }, roster.tasks())
         };
         let tasks = tasks.into_iter().map(|(task, position)| {
             let state = if position.is_some() { TaskState::Queued } else { TaskState::Running };
-            TaskStatus {
-                state,
-                position,
-                pool: Some(task.pool),
-                ..task.read(|events| TaskStatus::new(&task.thread, events))
-            }
+            TaskStatus { state, position, pool: Some(task.pool), ..task.status() }
         });
         let tasks = tasks.collect();
         Ok(Status { pools, tasks, counters: shared.counters.lock().clone(), spent_today_usd, price_source })

@@ -50,7 +50,8 @@ enum Silence {
 impl Pipeline<'_> {
     pub(super) async fn ask_host(&self, tool: &Callable, call: &Call, args: &Value) -> Result<()> {
         let Some(gate) = &self.setting.shared.gate else { return Ok(()) };
-        let (thread_id, user) = (self.setting.task.thread.id.clone(), self.setting.task.thread.user.clone());
+        let (thread_id, user) =
+            (self.setting.task.order.thread.id.clone(), self.setting.task.order.thread.user.clone());
         let (name, call_id) = (call.name.clone(), call.id.clone());
         let asked = ToolCall { name, args: args.clone(), effect: tool.effect, call_id, thread_id, user };
         let refused = || Error::new(ErrorCode::ToolRefused, "The host refused this call. It did not run.");
@@ -124,7 +125,8 @@ impl Pipeline<'_> {
         if !has_screen && self.setting.task.audience.is_empty() {
             return Ok(Err(Silence::Unattended));
         }
-        let (id, answer) = self.setting.task.pose_question(awaited);
+        let id = uuid::Uuid::new_v4().to_string();
+        let answer = self.setting.task.pose_question(id.clone(), awaited);
         recorder.stage(asked(id));
         recorder.commit().await?;
         let _pause = self.setting.deadline.pause();

@@ -20,7 +20,7 @@ pub(crate) use repeats::Repeats;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub(crate) use spill::{Spills, how_to_page};
-pub(crate) use toolbox::Toolbox;
+pub(crate) use toolbox::{Toolbox, faults_in, parse_json};
 use ts_rs::TS;
 
 /// Reads of one step run side by side. A write runs alone, after the calls before it.

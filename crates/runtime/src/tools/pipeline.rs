@@ -221,7 +221,7 @@ impl<'a> Pipeline<'a> {
             match (&tool.body, self.turn) {
                 (Body::Host(execute), _) => {
                     let (call_id, thread, scope) =
-                        (call.id.clone(), self.setting.task.thread.clone(), self.setting.scope.clone());
+                        (call.id.clone(), self.setting.task.order.thread.clone(), self.setting.scope.clone());
                     execute(Invocation { args, call_id, thread, scope, dispatch: dispatch.clone() }).await
                 }
                 (Body::Pager, _) => {

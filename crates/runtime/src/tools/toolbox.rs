@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use errand_model::ToolSpec;
-use errand_net::{Breaker, BreakerStatus, Error, ErrorCode, Result};
+use errand_net::{Breaker, Error, ErrorCode, Result};
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
@@ -103,8 +103,8 @@ impl Toolbox {
         })
     }
 
-    pub fn breakers(&self) -> impl Iterator<Item = BreakerStatus> {
-        self.specs.iter().map(|spec| self.by_name[&spec.name].breaker.status())
+    pub fn breakers(&self) -> impl Iterator<Item = Breaker> {
+        self.specs.iter().map(|spec| self.by_name[&spec.name].breaker.clone())
     }
 
     pub fn costly_names(&self) -> Vec<&str> {
@@ -133,23 +133,28 @@ impl Callable {
         if let Some(fields) = args.as_object_mut() {
             fields.retain(|name, _| !refused.contains(&format!("/{name}")));
         }
-        if self.validator.is_valid(args) {
-            return Ok(());
-        }
-        let faults = self.validator.iter_errors(args).take(MAX_REPORTED_FAULTS);
-        // Masked, since the model has its own arguments and they may be long.
-        let faults: Vec<_> =
-            faults.map(|fault| fault.masked_with(format!("arguments{}", fault.instance_path())).to_string()).collect();
-        Err(Error::new(ErrorCode::InvalidArguments, faults.join("; ")))
+        faults_in(&self.validator, args, "arguments")
+            .map_or(Ok(()), |it| Err(Error::new(ErrorCode::InvalidArguments, it)))
     }
 }
 
+/// Each value is masked, since the model has its own text and that may be long.
+pub(crate) fn faults_in(validator: &Validator, value: &Value, name: &str) -> Option<String> {
+    let faults = validator.iter_errors(value).take(MAX_REPORTED_FAULTS);
+    let faults: Vec<_> = faults.map(|it| it.masked_with(format!("{name}{}", it.instance_path())).to_string()).collect();
+    (!faults.is_empty()).then(|| faults.join("; "))
+}
+
 pub(super) fn parse_arguments(text: &str) -> Result<Value> {
-    let invalid = |message| Error::new(ErrorCode::InvalidArguments, message);
     // A tool with no parameters is often called with no text at all.
-    let parsed = if text.trim().is_empty() { Ok(json!({})) } else { serde_json::from_str(text) };
-    let args = parsed.map_err(|error| invalid("The arguments are not valid JSON.").caused_by(&error))?;
-    if depth(&args) > MAX_DEPTH { Err(invalid("The arguments are nested over 64 deep.")) } else { Ok(args) }
+    let parsed = if text.trim().is_empty() { Ok(json!({})) } else { parse_json(text) };
+    parsed.map_err(|fault| Error::new(ErrorCode::InvalidArguments, format!("The arguments are {fault}.")))
+}
+
+/// For what a model wrote, and the journal is to keep.
+pub(crate) fn parse_json(text: &str) -> Result<Value, String> {
+    let value = serde_json::from_str(text).map_err(|error| format!("not valid JSON ({error})"))?;
+    if depth(&value) > MAX_DEPTH { Err("nested over 64 deep".into()) } else { Ok(value) }
 }
 
 fn depth(value: &Value) -> usize {

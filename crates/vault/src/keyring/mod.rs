@@ -58,12 +58,22 @@ impl Keyring {
 
     /// With no recipient, the key is bound to the first one that it is resolved for.
     pub async fn set(&self, name: &str, key: SecretString, to: Option<Recipient<'_>>) -> Result<()> {
+        self.put(name, key, to.map(|to| to.to_string())).await
+    }
+
+    /// The new key is for the same recipient as the old one.
+    pub async fn replace(&self, name: &str, key: SecretString) -> Result<()> {
+        let old = self.list().await?.into_iter().find(|(listed, _)| listed == name);
+        self.put(name, key, old.and_then(|(_, bound_to)| bound_to)).await
+    }
+
+    async fn put(&self, name: &str, key: SecretString, bound_to: Option<String>) -> Result<()> {
         let (name, key) = (checked(name)?, SecretString::from(key.expose_secret().trim()));
         if !(1..=MAX_KEY_BYTES).contains(&key.expose_secret().len()) {
             return Err(Error::new(ErrorCode::InvalidInput, "A key must be 1 to 65,536 bytes long."));
         }
         remember(key.expose_secret());
-        let stored = Stored { key, bound_to: to.map(|to| to.to_string()) };
+        let stored = Stored { key, bound_to };
         self.reads.lock().clear();
         answer(self.start(move |shelf| {
             // Listed first, so that no key is ever there unlisted.

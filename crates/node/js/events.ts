@@ -1,0 +1,73 @@
+import type { Event } from "./protocol.js";
+
+/** One kind of event, such as `EventOf<"tool_call">`. */
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+/** At least so many are kept, and at most twice as many. */
+const KEPT = 1024;
+
+/** A task's latest events. A reader that has fallen behind them gets the rest from the journal. */
+export class EventLog {
+  /** How many loops are reading it. */
+  readers = 0;
+  #kept: Event[] = [];
+  /** How many have been dropped. */
+  #offset = 0;
+  /** The first and the last `seq` of the events that are not here. */
+  #missing: [number, number] | undefined;
+  #grown: Promise<void> | undefined;
+  #wake: (() => void) | undefined;
+
+  push(event: Event): void {
+    if (this.#kept.length === 2 * KEPT) {
+      const dropped = this.#kept.splice(0, KEPT);
+      this.miss([(dropped[0] as Event).seq, (dropped.at(-1) as Event).seq]);
+      this.#offset += KEPT;
+    }
+    this.#kept.push(event);
+    this.#wake?.();
+    this.#grown = this.#wake = undefined;
+  }
+
+  miss([first, last]: [number, number]): void {
+    this.#missing = [Math.min(first, this.#missing?.[0] ?? first), Math.max(last, this.#missing?.[1] ?? last)];
+  }
+
+  async done(): Promise<EventOf<"done">> {
+    for (;;) {
+      const last = this.#kept.at(-1);
+      if (last?.type === "done") return last;
+      await this.#growth();
+    }
+  }
+
+  /** Those after `seq`, and `done` in any case. */
+  async *after(seq: number, fetchAfter: (seq: number) => Promise<Event[]>): AsyncGenerator<Event, void> {
+    for (let [next, last] = [0, seq]; ; ) {
+      if (this.#missing && last < this.#missing[1]) {
+        const [first, until] = this.#missing;
+        const page = (await fetchAfter(Math.max(last, first - 1))).filter((event) => event.seq <= until);
+        yield* page;
+        last = page.at(-1)?.seq ?? until;
+        continue;
+      }
+      next = Math.max(next, this.#offset);
+      const event = this.#kept[next - this.#offset];
+      if (!event) {
+        await this.#growth();
+        continue;
+      }
+      next++;
+      if (event.seq > last || event.type === "done") yield event;
+      if (event.type === "done") return;
+      last = Math.max(last, event.seq);
+    }
+  }
+
+  #growth(): Promise<void> {
+    this.#grown ??= new Promise((resolve) => {
+      this.#wake = resolve;
+    });
+    return this.#grown;
+  }
+}
