@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ask, contentsOf, newFolder, open } from "./support/errand.mjs";
+import { ask, newFolder, open } from "./support/errand.mjs";
 import { call, raw, say, startModel } from "./support/model.mjs";
+import { connect } from "./support/serve.mjs";
 import { define, isWellFormed, resultsIn } from "./support/tools.mjs";
 
 const OVERFLOW = { status: 400, body: { error: { code: "context_length_exceeded" } } };
@@ -19,9 +20,9 @@ function worker(steps, fits = () => true) {
 
 test("long results are pruned first, with no model call, and the journal keeps them whole", async (t) => {
   const { model, requests } = await startModel(t, worker(2));
-  const dataDir = newFolder();
   const tools = [define("lookup", () => `${"a".repeat(20_000)}MIDDLE${"z".repeat(20_000)}`)];
-  const { ofType } = await ask(await open(t, { dataDir, tools, model: { ...model, contextTokens: 30_000 } }), "q");
+  const errand = await open(t, { tools, model: { ...model, contextTokens: 30_000 } });
+  const { ofType } = await ask(errand, "q");
 
   const [{ tokensBefore, tokensAfter }, ...more] = ofType("compacted");
   assert.ok(tokensBefore >= 24_000 && tokensAfter < 8000 && more.length === 0 && !requests.some(isSummary));
@@ -30,7 +31,11 @@ test("long results are pruned first, with no model call, and the journal keeps t
     "nothing is pruned below 80%",
   );
   for (const result of resultsIn(requests[2])) assert.match(result, /^a{4096}\n\[34886 characters.*\]\nz{1024}$/);
-  assert.ok(contentsOf(dataDir).includes("MIDDLE"));
+  const [{ threadId, seq }] = ofType("tool_result");
+  assert.match(
+    (await (await connect(await errand.inspect())).command({ type: "detail", threadId, seq })).text,
+    /MIDDLE/,
+  );
 });
 
 test("then old turns are summarised, the question is kept, and a restart sees the same history", async (t) => {

@@ -1,4 +1,4 @@
-# A version's tag builds each system's installer, and attaches them to a draft release.
+# A version's tag builds each system's installer and addon, and attaches them to a draft release.
 name: Release
 on:
   push:
@@ -29,6 +29,7 @@ jobs:
             target/release/bundle/deb/*.deb
             target/release/bundle/dmg/*.dmg
             target/release/bundle/nsis/*.exe
+            dist/*.node
 
   release:
     needs: bundle
@@ -36,10 +37,17 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
       - uses: actions/download-artifact@v5
         with:
-          path: installers
-      - run: find installers -type f -exec gh release create "$GITHUB_REF_NAME" --draft --verify-tag {} +
+          path: artifacts
+      - name: Make each platform's npm package
+        run: |
+          npm install --no-save --ignore-scripts @napi-rs/cli@3
+          npx napi create-npm-dirs
+          npx napi artifacts
+          for package in npm/*; do npm pack "./$package" --pack-destination artifacts; done
+      - run: find artifacts -type f ! -name '*.node' -exec gh release create "$GITHUB_REF_NAME" --draft --verify-tag {} +
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

@@ -81,7 +81,14 @@ export const cli = (dataDir, args, env, input) =>
   finish(programPath("errand"), args, { ERRAND_DATA_DIR: dataDir, ...env }, input);
 
 /** Runs a module in a process of its own, inside the package. */
-export const script = (source, env) => finish(process.execPath, ["--input-type=module", "--eval", source], env);
+export function script(source, env) {
+  const flags = process.versions.deno
+    ? ["eval", "--no-lock"]
+    : process.versions.bun
+      ? ["--eval"]
+      : ["--input-type=module", "--eval"];
+  return finish(process.execPath, [...flags, source], env);
+}
 
 /** Starts `errand`, and stops it with the test. */
 export function startCli(t, dataDir, args, env) {

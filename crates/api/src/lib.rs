@@ -43,7 +43,7 @@ pub use errand_runtime::{
     TaskResult, TaskStatus, Tool, ToolCall, ToolDefinition, prune,
 };
 pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPreference};
-pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, SecretString, keep_openrouter_key};
+pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, SecretString, keep_openrouter_key, use_variables};
 pub use export::Export;
 pub use feed::EventFeed;
 pub use imports::{Import, Imported};

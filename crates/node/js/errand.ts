@@ -4,6 +4,7 @@ import { refusal } from "./error.js";
 import { EventLog } from "./events.js";
 import type { Hooks } from "./hooks.js";
 import { Keys } from "./keys.js";
+import { shareVariables } from "./native.js";
 import type {
   Budget,
   Event,
@@ -73,6 +74,7 @@ export class Errand implements AsyncDisposable {
     if (telemetry !== undefined && typeof telemetry?.tracer?.startActiveSpan !== "function") {
       throw refusal("INVALID_OPTIONS", "telemetry.tracer must be an OpenTelemetry tracer.");
     }
+    shareVariables();
     const channel = new Channel(settings, tools, { beforeTool, onSignIn });
     await channel.opened;
     return new Errand(channel, () => telemetry && new TaskTrace(telemetry, settings.model));
@@ -83,6 +85,7 @@ export class Errand implements AsyncDisposable {
   /** Resolves once the task has started or joined a queue, and rejects with `QUEUE_FULL` if there is no room. */
   submit(options: SubmitOptions): Promise<Task>;
   async submit({ signal, output, ...request }: SubmitOptions & { output?: Schema<unknown> }): Promise<Task<unknown>> {
+    shareVariables();
     const submit: Request = request;
     try {
       submit.output = output && jsonSchemaOf(output);

@@ -17,6 +17,7 @@ export interface Core {
 
 interface Addon {
   Core: new (settings: string, tools: string, hooks: string[], deliver: (batch: string) => void) => Core;
+  useVariables(variables: Record<string, string>): void;
   filter(text: string): string;
   redact(text: string, internal: boolean, secrets: string[]): string;
   prune(text: string): string;
@@ -32,6 +33,14 @@ export function platformName(): string {
 }
 
 let addon: Addon | undefined;
+
+/** Bun keeps `process.env`, and the `.env` files that it reads, from native code. */
+export function shareVariables(): void {
+  if (!process.versions.bun || !require("node:worker_threads").isMainThread) return;
+  loadAddon().useVariables(
+    Object.fromEntries(Object.entries(process.env).map(([name, value = ""]) => [name, String(value)])),
+  );
+}
 
 /** From this package, or else from the platform's own. */
 export function loadAddon(): Addon {

@@ -12,13 +12,20 @@ mod outbox;
 mod queries;
 mod session;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use errand_api::{Error, ErrorCode};
+use napi::Env;
 use napi_derive::napi;
 use outbox::{Deliver, Outbox};
 use session::{Intent, Link};
 use tokio::sync::mpsc;
+
+#[napi(catch_unwind)]
+pub fn use_variables(variables: HashMap<String, String>) {
+    errand_api::use_variables(variables);
+}
 
 #[napi]
 pub struct Core {
@@ -30,9 +37,13 @@ pub struct Core {
 impl Core {
     /// Opens Errand on a thread of its own, and answers as request 0. The thread ends with `close`, or with this object.
     #[napi(constructor, catch_unwind)]
-    pub fn new(settings: String, tools: String, hooks: Vec<String>, deliver: Deliver) -> napi::Result<Self> {
+    pub fn new(env: &Env, settings: String, tools: String, hooks: Vec<String>, deliver: Deliver) -> napi::Result<Self> {
         let link = Arc::new(Link::new(Arc::new(Outbox::new(deliver))));
         let (requests, inbox) = mpsc::unbounded_channel();
+        // Deno never drops the objects of a worker that is terminated.
+        env.add_env_cleanup_hook(requests.downgrade(), |requests| {
+            _ = requests.upgrade().map(|it| it.send((0, r#""close""#.into())))
+        })?;
         let session = session::run(settings, tools, hooks, inbox, link.clone());
         // One thread is the quickest for work that is mostly waiting. Searches and the disk have their own.
         let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -11,6 +11,6 @@ mod sign_in;
 pub use address::{SecretUrl, names_secret};
 pub use keyring::Keyring;
 pub use openrouter::keep_openrouter_key;
-pub use reference::{KeyRef, Recipient};
+pub use reference::{KeyRef, Recipient, use_variables};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use sign_in::{OpenBrowser, SignIn};

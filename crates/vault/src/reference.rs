@@ -1,7 +1,9 @@
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use errand_guard::{REDACTED, remember};
 use errand_net::{Error, ErrorCode, Http, Result};
+use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize, Serializer};
 use ts_rs::TS;
@@ -98,8 +100,19 @@ impl KeyRef {
     }
 }
 
+static HOSTS_VARIABLES: Mutex<Option<HashMap<String, SecretString>>> = Mutex::new(None);
+
+/// For a host whose environment is not the system's, as Bun's is not. From now on keys are read from these.
+pub fn use_variables(variables: HashMap<String, String>) {
+    *HOSTS_VARIABLES.lock() = Some(variables.into_iter().map(|(name, value)| (name, value.into())).collect());
+}
+
 fn variable(name: &str) -> Option<SecretString> {
-    std::env::var(name).ok().filter(|key| !key.is_empty()).map(Into::into)
+    let value = HOSTS_VARIABLES
+        .lock()
+        .as_ref()
+        .map_or_else(|| std::env::var(name).ok().map(Into::into), |all| all.get(name).cloned());
+    value.filter(|key| !key.expose_secret().is_empty())
 }
 
 #[cfg(test)]
