@@ -67,9 +67,14 @@ async function timeTimeline() {
   };
   const opening = await timed(() => app.click(".sidebar li button"), /: 1\d,\d{3}/);
   console.log(`${(await app.texts(".inspector > footer small"))[0]}, opened in ${opening} ms`);
-  for (const pixels of [0, 60, 1500]) {
+  // The conversation is plain markup, so it shows what any scrolling costs on this screen.
+  for (const [pane, pixels] of [
+    [".conversation", 8],
+    [".rows", 60],
+    [".rows", 1500],
+  ]) {
     await app.evaluate(
-      `const [rows, gaps] = [document.querySelector(".rows"), []];
+      `const [rows, gaps] = [document.querySelector(arguments[1]), []];
       let last;
       window.gaps = undefined;
       const frame = (now) => {
@@ -81,11 +86,12 @@ async function timeTimeline() {
       };
       requestAnimationFrame(frame);`,
       pixels,
+      pane,
     );
     await sleep(4000);
     const gaps = await eventually(() => app.evaluate("return window.gaps"));
     console.log(
-      `scrolling ${pixels} px a frame: median ${quantile(gaps, 0.5)} ms a frame, p95 ${quantile(gaps, 0.95)} ms`,
+      `scrolling ${pane} ${pixels} px a frame: median ${quantile(gaps, 0.5)} ms a frame, p95 ${quantile(gaps, 0.95)} ms`,
     );
   }
   console.log(

@@ -1,5 +1,6 @@
 // Several replicas, each with a data folder of its own, on a real Redis.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { ask, codeOf, contentsOf, follow, newFolder, open, script } from "./support/errand.mjs";
 import { call, eventually, forever, gatedModel, say, startModel, using } from "./support/model.mjs";
@@ -115,6 +116,8 @@ test("a replica that stops loses its slot and its thread, and on waking can writ
   );
   await ask(errand, "again", { threadId: "t" });
   assert.match(resultsIn(requests[2])[0], /TOOL_OUTCOME_UNKNOWN/);
+  // A reader may have had streamed events that are on no record.
+  assert.equal(await codeOf((await errand.follow("t", { after: 500 })).result()), "INTERRUPTED");
 
   const before = await errand.thread("t");
   sleeper.child.kill("SIGCONT");
@@ -160,6 +163,39 @@ test("an outage that outlasts the lease, or loses the data, interrupts tasks, an
     assert.equal((await ask(errand, "go on", { threadId: task.threadId })).result.text, "ok");
     assert.equal(requests.at(-1).messages.length, losesData ? 1 : 2);
   }
+});
+
+test("a follower's late answer is refused, and its cancellation outlasts its close", async (t) => {
+  const { model } = await startModel(t, [call(["look", { key: "k" }]), call(["save", { key: "k" }]), [forever]]);
+  const tools = [define("look", () => "seen"), define("save", () => "ok", { effect: "write" })];
+  const [a, b] = await pair(t, { model, tools, fleet: (await redisFor(t)).url });
+  const task = await a.submit({ query: "q", threadId: "t", attended: true });
+  const { id } = await eventually(async () => (await a.thread("t")).events.find(({ type }) => type === "approval"));
+  const followed = await b.follow("t");
+  assert.equal(await codeOf(followed.respond(id, "words")), "INVALID_INPUT");
+  await task.respond(id, true);
+  assert.equal(await codeOf(followed.respond(id, false)), "INVALID_INPUT");
+
+  const second = await b.follow("t");
+  second.cancel();
+  await b.close();
+  assert.equal(await codeOf(task.result()), "CANCELLED");
+});
+
+test("a request that Redis takes too late replaces nothing, and a fleet that has lost its log starts afresh", async (t) => {
+  const [redis, { model, release }] = [await redisFor(t), await gatedModel(t)];
+  const [a, b] = await pair(t, { model, fleet: redis.url });
+  const task = await a.submit({ query: "held", threadId: "t" });
+  const command = (...args) => execFileSync("redis-cli", ["-u", redis.url, ...args]);
+  command("CLIENT", "PAUSE", "2600", "WRITE");
+  assert.equal(await codeOf(b.submit({ query: "other", threadId: "t" })), "FLEET_UNAVAILABLE");
+  await eventually(() => isUp(b));
+  await release("held");
+  assert.equal((await task.result()).text, "ok");
+
+  command("DEL", "errand:log");
+  assert.equal((await ask(await open(t, { model, fleet: redis.url }), "now", { threadId: "t" })).result.text, "ok");
+  await eventually(() => isUp(a));
 });
 
 test("an idle replica lets its process exit", async (t) => {

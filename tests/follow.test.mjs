@@ -88,7 +88,9 @@ test("a follower answers for a task that nobody was reading, and its signal leav
   const leaving = new AbortController();
   const left = await errand.follow(threadId, { signal: leaving.signal });
   leaving.abort();
-  assert.equal(await codeOf(left.result()), "CANCELLED");
+  const seen = [];
+  for await (const event of left) seen.push(event);
+  assert.deepEqual([seen.at(-1).error.code, seen.at(-1).seq], ["CANCELLED", seen.at(-2).seq]);
   const { ofType, result } = await follow(await errand.follow(threadId));
   assert.deepEqual([ofType("tool_result").map(({ preview }) => preview), result.text], [["seen", "ok"], "saved"]);
 });
@@ -130,4 +132,9 @@ test("a reader that comes late to a long task misses nothing, though memory has 
   await task.result();
   assert.ok(heard.length > 6000);
   for (const reader of [task, late]) assert.deepEqual((await follow(reader)).events, heard);
+  await errand.close();
+  assert.deepEqual(
+    (await follow(task)).events.map(({ error }) => error.code),
+    ["CLOSED"],
+  );
 });

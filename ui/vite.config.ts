@@ -1,5 +1,14 @@
-import react from "@vitejs/plugin-react";
 import { defineConfig } from "vite";
 
-// Nothing is inlined, since the pages' security policy allows a data: URL only for a picture.
-export default defineConfig({ plugins: [react()], build: { assetsInlineLimit: 0 } });
+export default defineConfig({
+  build: {
+    // Nothing is inlined, since the pages' security policy allows a data: URL only for a picture.
+    assetsInlineLimit: 0,
+    // The icons say "use client", which means nothing here.
+    rolldownOptions: {
+      onLog: (level, log, show) => (log.code === "MODULE_LEVEL_DIRECTIVE" ? undefined : show(level, log)),
+    },
+  },
+  // The same API as React's, in less memory.
+  resolve: { alias: { "react-dom": "preact/compat", react: "preact/compat" } },
+});

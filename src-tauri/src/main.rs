@@ -2,6 +2,7 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod drawing;
 mod pipe;
 mod tray;
 
@@ -25,6 +26,7 @@ struct Args {
 }
 
 fn main() -> tauri::Result<()> {
+    drawing::choose();
     let data_dir = Args::parse().data_dir.map_or_else(default_data_dir, Ok);
     let context = tauri::generate_context!();
     let only_one = tauri_plugin_single_instance::Builder::new()

@@ -156,6 +156,11 @@ impl Errand {
         self.runtime.events(&ThreadKey::new(thread_id, checked(user)?), after, limit).await
     }
 
+    /// Answers a task's question or approval, wherever it runs.
+    pub async fn respond(&self, task: &Task, id: String, answer: Value) -> Result<()> {
+        self.runtime.respond(task, id, answer).await
+    }
+
     /// The task that had the event `seq`, or else the thread's latest, wherever it runs and though it has ended.
     pub async fn follow(&self, thread_id: &str, user: Option<&str>, seq: Option<u64>) -> Result<Arc<Task>> {
         self.runtime.follow(&ThreadKey::new(thread_id, checked(user)?), seq).await

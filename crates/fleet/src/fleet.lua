@@ -52,6 +52,14 @@ if action == 'join' then
   if on('counters', 'HGET', 'format') ~= FORMAT then
     return false
   end
+  -- If the log no longer goes on from the saved desk, nobody can know who has a slot, so all start afresh.
+  local saved, last = tonumber(on('desk', 'HGET', 'entry') or 0), tonumber(on('counters', 'HGET', 'entry') or 0)
+  if last > saved and #on('log', 'XRANGE', saved + 1, saved + 1) == 0 then
+    for _, key in ipairs({ 'leases', 'batches', 'desk', 'log' }) do
+      on(key, 'DEL')
+    end
+    on('desk', 'HSET', 'entry', last)
+  end
   lease = on('counters', 'HINCRBY', 'lease', 1)
   append('join')
   for _, member in ipairs(on('leases', 'ZRANGE', 0, -1)) do

@@ -62,7 +62,7 @@ pub(crate) async fn serve(
         tenure = tokio::select! {
             biased;
             () = refusing => return,
-            next = Tenure::begin_again(&link) => next,
+            next = Tenure::begin_again(&link, &tell) => next,
         };
     }
 }
@@ -77,6 +77,9 @@ impl Tenure {
         };
         let info = link.call(|mut it| async move { redis::cmd("INFO").query_async::<InfoDict>(&mut it).await });
         check_server(&info.await.map_err(failed)?, &link.accepted)?;
+        // A user that may not read the log would otherwise wait for it for ever.
+        let probe = &redis::cmd("XREAD").arg(("STREAMS", link.key("log"), "$")).to_owned();
+        link.call(|mut it| async move { probe.exec_async(&mut it).await }).await.map_err(failed)?;
         let (join, renewed) = (&invocation(link, "join"), Instant::now());
         let joined: Option<_> =
             link.call(|mut it| async move { join.invoke_async(&mut it).await }).await.map_err(failed)?;
@@ -85,14 +88,15 @@ impl Tenure {
         Ok(Self { lease, desk: (entry, desk), renewed })
     }
 
-    async fn begin_again(link: &Link) -> Self {
+    async fn begin_again(link: &Link, tell: &UnboundedSender<Heard>) -> Self {
         let mut last_fault = None;
         loop {
             sleep(RETRY_AFTER).await;
             match Self::begin(link).await {
                 Ok(tenure) => return tenure,
-                Err(error) if last_fault.replace(error.code) != Some(error.code) => {
-                    tracing::warn!(%error, "cannot join the fleet again")
+                Err(error) if last_fault.replace(error.clone()).as_ref() != Some(&error) => {
+                    tracing::warn!(%error, "cannot join the fleet again");
+                    let _ = tell.send(Heard::Fault(error));
                 }
                 Err(_) => {}
             }

@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { Channel, type CoreRequest, notify, threadName } from "./channel.js";
-import { refusal } from "./error.js";
+import { type ErrandError, refusal } from "./error.js";
 import { EventLog } from "./events.js";
 import type { Hooks } from "./hooks.js";
 import { Keys } from "./keys.js";
@@ -105,9 +105,15 @@ export class Errand implements AsyncDisposable {
     return this.#attach({ submit }, { user: request.user, signal, output, onAdmitted: trace && onAdmitted });
   }
 
+  /** Give the `output` that it was submitted with, to have its type, defaults and transforms. */
+  follow<Output>(
+    threadId: string,
+    options: FollowOptions & { output: Schema<Output> },
+  ): Promise<Task<ResultWith<Output>>>;
   /** A task that was submitted before, or elsewhere: to read its events again, or to answer or cancel it. */
-  follow(threadId: string, { user, after, signal }: FollowOptions = {}): Promise<Task> {
-    return this.#attach({ follow: { threadId, user, after } }, { user, after, signal });
+  follow(threadId: string, options?: FollowOptions): Promise<Task>;
+  follow(threadId: string, { user, after, signal, output }: Following = {}): Promise<Task<unknown>> {
+    return this.#attach({ follow: { threadId, user, after } }, { user, after, signal, output });
   }
 
   async #attach<Answer>(
@@ -149,8 +155,12 @@ export class Errand implements AsyncDisposable {
       cancel: () => channel.cancel(id, "cancel"),
       respond: (question, answer) =>
         channel.send({ respond: { task: id, id: question, answer: answer ?? null } }).reply.then(() => {}),
-      // Once Errand has closed, the loop goes on with the events that it still has.
-      fetchAfter: (after) => channel.query<Event[]>({ events: { threadId, user, after } }).catch(() => []),
+      fetchAfter: (seq) =>
+        channel
+          .query<Event[]>({ events: { threadId, user, after: seq } })
+          .catch(({ code, message, retryable }: ErrandError) => [
+            { type: "done", seq, at: Date.now(), threadId, user, error: { code, message, retryable } },
+          ]),
       reportReaders,
       after,
       output,

@@ -41,13 +41,14 @@ export class EventLog {
     }
   }
 
-  /** Those after `seq`, and `done` in any case. */
+  /** Those after `seq`, and `done` in any case. If `fetchAfter` cannot read the journal, it gives a `done` that says so. */
   async *after(seq: number, fetchAfter: (seq: number) => Promise<Event[]>): AsyncGenerator<Event, void> {
     for (let [next, last] = [0, seq]; ; ) {
       if (this.#missing && last < this.#missing[1]) {
         const [first, until] = this.#missing;
         const page = (await fetchAfter(Math.max(last, first - 1))).filter((event) => event.seq <= until);
         yield* page;
+        if (page.at(-1)?.type === "done") return;
         last = page.at(-1)?.seq ?? until;
         continue;
       }

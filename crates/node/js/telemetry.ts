@@ -29,6 +29,7 @@ export interface Telemetry {
 }
 
 const [INTERNAL, CLIENT, ERROR] = [0, 2, 2];
+const MODEL_FAULT = /^(AUTH|QUOTA|RATE_LIMIT|BAD_|CONTEXT_OVERFLOW|SERVER|TIMEOUT|TRANSPORT|EMPTY_REPLY|REPLY_CUT)/;
 const PROVIDERS: Record<string, string> = { gemini: "gcp.gemini" };
 
 /** A span, and the context in which it is the active one. */
@@ -45,6 +46,7 @@ export class TaskTrace {
   readonly #calls = new Map<string, Scope>();
   #agent: Scope | undefined;
   #model: string | undefined;
+  #quietSince: number | undefined;
 
   constructor(telemetry: Telemetry, settings: ModelSettings | undefined) {
     this.#telemetry = telemetry;
@@ -71,6 +73,11 @@ export class TaskTrace {
     });
     const agent = this.#agent;
     const parent = this.#calls.get(event.parentCallId ?? "") ?? agent;
+    // A call that fails has no event of its own, so it is taken to have begun at the one before.
+    const since = new Date(this.#quietSince ?? event.at);
+    const failCall = (code: string): void =>
+      end(this.#start(parent.context, "chat", this.#model, since, asking), now, code);
+    if (event.type !== "text") this.#quietSince = event.at + (event.type === "retry" ? event.waitMs : 0);
     switch (event.type) {
       case "started":
         this.#addContent(agent, "gen_ai.input.messages", [
@@ -110,12 +117,13 @@ export class TaskTrace {
         agent.span.addEvent("errand.tier_changed", { "errand.tier": event.tier }, now);
         break;
       case "retry":
-        parent.span.addEvent("errand.retry", { "error.type": event.code }, now);
+        failCall(event.code);
         break;
       case "guard":
         parent.span.addEvent("errand.guard", { "errand.guard": event.layer }, now);
         break;
       case "done":
+        if (this.#model && event.error && MODEL_FAULT.test(event.error.code)) failCall(event.error.code);
         for (const call of this.#calls.values()) end(call, now, event.error?.code);
         if (event.result) {
           const { outcome, costUsd, text } = event.result;

@@ -231,8 +231,9 @@ impl Session {
             Request::Attend(task, is_on) => {
                 link.tasks.lock().entry(task).and_modify(|it| it.attendance = is_on.then(|| it.task.attend()));
             }
-            Request::Respond { task, id, answer } => {
-                link.find(task).ok_or_else(Task::not_asking)?.0.respond(&id, &answer)?
+            Request::Respond { task, id: question, answer } => {
+                let task = link.find(task).ok_or_else(Task::not_asking)?.0;
+                return self.answer_later(id, async move { Ok(json!(errand.respond(&task, question, answer).await?)) });
             }
             Request::Listen(is_on) => self.has_listeners.store(is_on, Ordering::Relaxed),
             Request::Close => {

@@ -1,19 +1,17 @@
 //! Following a task that has ended, or that runs in another process, through the records that it writes.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Result};
-use futures_util::future::{BoxFuture, OptionFuture};
 use serde_json::Value;
-use tokio::sync::oneshot;
 
 use crate::admission::{Message, Op, Ticket};
 use crate::context::interrupted;
 use crate::journal::{Entry, closed};
 use crate::replay::{Replay, Text};
 use crate::runtime::Shared;
-use crate::task::{Awaited, Order};
+use crate::task::Order;
 use crate::{Event, EventKind, Pool, Runtime, Task, TaskResult, ThreadKey};
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
@@ -22,8 +20,8 @@ const LOOK_EVERY: Duration = Duration::from_millis(50);
 pub(crate) enum Sought {
     /// A fleet's task, which may not be on record yet.
     Ticket(Ticket),
-    /// The one whose first record is there.
-    Position(usize),
+    /// The one whose first record is there. Its first `seq` is given if it has not ended.
+    Position { position: usize, unended_seq: Option<u64> },
 }
 
 impl Runtime {
@@ -53,19 +51,30 @@ impl Runtime {
                     .checked_sub(1)
                     .ok_or_else(|| Error::new(ErrorCode::InvalidInput, "There is no such thread."))?,
             };
-        let first_record = entries[..last_record].iter().rposition(ends).map_or(0, |at| at + 1);
-        Ok(stand_in_for(shared, thread.clone(), Sought::Position(first_record)))
+        let position = entries[..last_record].iter().rposition(ends).map_or(0, |at| at + 1);
+        let unended_seq = (!ends(&entries[last_record])).then_some(entries[position].seq);
+        Ok(stand_in_for(shared, thread.clone(), Sought::Position { position, unended_seq }))
+    }
+
+    /// As [`Task::respond`], for a task that may run on another replica.
+    pub async fn respond(&self, task: &Task, id: String, answer: Value) -> Result<()> {
+        if task.ticket == 0 || !self.shared.is_replica || self.shared.roster.lock().task(task.ticket).is_some() {
+            return task.respond(&id, &answer);
+        }
+        self.shared.send(|reply_to| Op::Tell(task.ticket, Message::Answer { id, answer, reply_to })).await
     }
 }
 
 /// It gives the real task's events, and passes on a cancellation or an answer.
 pub(crate) fn stand_in_for(shared: &Arc<Shared>, thread: ThreadKey, sought: Sought) -> Arc<Task> {
-    let task = Arc::new(Task::new(Order::blank(thread), 0, Pool::Normal, Weak::new()));
+    let ticket = if let Sought::Ticket(ticket) = sought { ticket } else { 0 };
+    let task = Arc::new(Task::new(Order::blank(thread), ticket, Pool::Normal, Arc::downgrade(shared)));
     let (runtime, stand_in) = (shared.clone(), task.clone());
     shared.spawn(async move {
-        let mut relay = Relay { shared: &runtime, task: &stand_in, sought, answer: None, is_attended: false };
+        let mut relay = Relay { shared: &runtime, task: &stand_in, sought, is_attended: false };
         let outcome = runtime.closing.run_until_cancelled(relay.run()).await.unwrap_or_else(|| Err(closed()));
         relay.attend(false);
+        let outcome = relay.pass_on_cancellation().await.and(outcome);
         stand_in.settle(outcome.inspect_err(|error| stand_in.emit(stand_in.ending(error.clone()))).flatten());
     });
     task
@@ -75,8 +84,6 @@ struct Relay<'a> {
     shared: &'a Arc<Shared>,
     task: &'a Arc<Task>,
     sought: Sought,
-    /// To what the task is asking.
-    answer: Option<BoxFuture<'static, Option<Message>>>,
     is_attended: bool,
 }
 
@@ -86,10 +93,10 @@ impl Relay<'_> {
         let (shared, task) = (self.shared, self.task);
         let (mut position, ticket) = match self.sought {
             Sought::Ticket(ticket) => (0, Some(ticket)),
-            Sought::Position(position) => (position, None),
+            Sought::Position { position, .. } => (position, None),
         };
         let mut replay = Replay::new(shared, &task.order.thread, Text::AsStreamed);
-        let (mut has_begun, mut owner, mut has_cancelled) = (ticket.is_none(), None::<String>, false);
+        let (mut has_begun, mut owner) = (ticket.is_none(), None::<String>);
         // Until nobody else holds it.
         while Arc::strong_count(task) > 1 {
             // Before the read, which then cannot miss the ending.
@@ -113,28 +120,14 @@ impl Relay<'_> {
                 break;
             }
             self.attend(!task.audience.is_empty());
-            tokio::select! {
-                () = tokio::time::sleep(LOOK_EVERY) => {}
-                () = task.cancelled.cancelled(), if !has_cancelled => {
-                    has_cancelled = true;
-                    self.cancel().await?;
-                }
-                Some(answer) = OptionFuture::from(self.answer.as_mut()) => {
-                    self.answer = None;
-                    answer.into_iter().for_each(|answer| self.tell(answer));
-                }
-            }
+            self.pass_on_cancellation().await?;
+            tokio::time::sleep(LOOK_EVERY).await;
         }
         Err(interrupted())
     }
 
     /// Returns the outcome, if this is `done`.
-    fn pass_on(&mut self, event: Event) -> Option<Result<TaskResult>> {
-        self.answer = match (&event.kind, self.sought) {
-            (EventKind::Approval { id, .. }, Sought::Ticket(_)) => Some(self.ask(id, Awaited::Approval)),
-            (EventKind::Question { id, .. }, Sought::Ticket(_)) => Some(self.ask(id, Awaited::Words)),
-            _ => None,
-        };
+    fn pass_on(&self, event: Event) -> Option<Result<TaskResult>> {
         let outcome = match &event.kind {
             EventKind::Done { result, error } => result.clone().map(Ok).or(error.clone().map(Err)),
             _ => None,
@@ -143,33 +136,20 @@ impl Relay<'_> {
         outcome
     }
 
-    fn ask<T: Into<Value> + Send + 'static>(
-        &self,
-        id: &str,
-        awaited: fn(oneshot::Sender<T>) -> Awaited,
-    ) -> BoxFuture<'static, Option<Message>> {
-        let (id, answer) = (id.to_owned(), self.task.pose_question(id.into(), awaited));
-        Box::pin(async { Some(Message::Answer { answer: answer.await.ok()?.into(), id }) })
-    }
-
-    async fn cancel(&mut self) -> Result<()> {
-        match (self.sought, self.task.first_seq()) {
-            (Sought::Ticket(ticket), _) => self.shared.post(Op::Cancel(ticket)),
-            (_, Some(seq)) => self.shared.journal.ask_to_cancel(&self.task.order.thread, seq).await?,
-            _ => {}
+    /// To a process that shares the data folder. A fleet hears of it at once, by the ticket.
+    async fn pass_on_cancellation(&mut self) -> Result<()> {
+        let Sought::Position { unended_seq, .. } = &mut self.sought else { return Ok(()) };
+        match unended_seq.take_if(|_| self.task.cancelled.is_cancelled()) {
+            Some(seq) => self.shared.journal.ask_to_cancel(&self.task.order.thread, seq).await,
+            None => Ok(()),
         }
-        Ok(())
     }
 
     fn attend(&mut self, is_attended: bool) {
-        if std::mem::replace(&mut self.is_attended, is_attended) != is_attended {
-            self.tell(Message::Attend(is_attended));
-        }
-    }
-
-    fn tell(&self, message: Message) {
-        if let Sought::Ticket(ticket) = self.sought {
-            self.shared.post(Op::Tell(ticket, message));
+        if let Sought::Ticket(ticket) = self.sought
+            && std::mem::replace(&mut self.is_attended, is_attended) != is_attended
+        {
+            self.shared.post(Op::Tell(ticket, Message::Attend(is_attended)));
         }
     }
 }

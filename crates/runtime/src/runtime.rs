@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use errand_guard::{Find, InstructionFilter, Secrets};
 use errand_model::Model;
@@ -143,8 +144,9 @@ impl Runtime {
             ));
         }
         let admit = async {
+            let asked = Instant::now();
             let turns = if may_have_turns { shared.store.turns(&order.thread).await? } else { 0 };
-            let verdict = shared.roster.lock().admit(shared, order, turns)?;
+            let verdict = shared.roster.lock().admit(shared, order, turns, asked)?;
             verdict.await.map_err(|_| closed())?
         };
         shared.ask_fleet(admit).await

@@ -54,7 +54,6 @@ pub struct Task {
     pub(crate) pool: Pool,
     pub(crate) cancelled: CancellationToken,
     pub(crate) audience: Audience,
-    /// Where it runs, unless it stands in for a task that is elsewhere or has ended.
     runtime: Weak<Shared>,
     is_interrupted: AtomicBool,
     /// The id of what it is asking a person, and where the answer goes.
@@ -173,9 +172,9 @@ impl Task {
         self.ending(Error::new(ErrorCode::Cancelled, "This request was aborted. The task that it followed goes on."))
     }
 
-    /// A `done` that is on no record.
+    /// A `done` that is on no record. It has no number of its own, so whoever resumes from it misses nothing.
     pub(crate) fn ending(&self, error: Error) -> Event {
-        let seq = self.feed.lock().past.last().map_or(0, |event| event.seq) + 1;
+        let seq = self.feed.lock().past.last().map_or(0, |event| event.seq);
         let done = EventKind::Done { result: None, error: Some(error) };
         Event::new(&self.order.thread, seq, jiff::Timestamp::now().as_millisecond(), done)
     }

@@ -84,7 +84,13 @@ export const RowView = memo(({ isLive, isOpen, onToggle, ...row }: Props): React
   const guard = guardOf(row);
   const { seq, at, threadId, user, type, ...fields } = event;
   return (
-    <div className="entry" data-type={type} data-problem={isProblem(row)} data-in-subtask={event.parentCallId && true}>
+    <div
+      className="entry"
+      data-type={type}
+      data-open={isOpen}
+      data-problem={isProblem(row)}
+      data-in-subtask={event.parentCallId && true}
+    >
       <button type="button" aria-expanded={isOpen} onClick={() => onToggle(seq)}>
         <Icon className={Icon === LoaderCircle ? "spin" : ""} />
         {title && <b>{title}</b>}

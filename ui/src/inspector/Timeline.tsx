@@ -70,7 +70,7 @@ export function Timeline({ thread: { events, turns, running, isLoading } }: { th
         }}
       >
         {rows.length === 0 && <p className="hint">{t.noRows}</p>}
-        <ol style={{ height: list.getTotalSize() }}>
+        <ol style={{ height: `${list.getTotalSize()}px` }}>
           {list.getVirtualItems().map(({ index, key, start }) => {
             const row = rows[index];
             return (
@@ -81,7 +81,7 @@ export function Timeline({ thread: { events, turns, running, isLoading } }: { th
                   data-index={index}
                   aria-posinset={index + 1}
                   aria-setsize={rows.length}
-                  style={{ transform: `translateY(${start}px)` }}
+                  style={{ top: `${start}px` }}
                 >
                   <RowView
                     {...row}

@@ -1,9 +1,10 @@
 use std::sync::LazyLock;
 
 use fnv::{FnvHashMap, FnvHashSet};
-use hanconv::RawDictionary;
 
 use crate::Language;
+
+include!(concat!(env!("OUT_DIR"), "/scripts.rs"));
 
 struct Scripts {
     to_simplified: FnvHashMap<char, char>,
@@ -11,17 +12,9 @@ struct Scripts {
 }
 
 /// Character by character, never by phrase: a word must fold the same way whatever stands beside it.
-static SCRIPTS: LazyLock<Scripts> = LazyLock::new(|| {
-    let chars = |(from, to): (&str, &str)| from.chars().next().zip(to.chars().next()).filter(|(from, to)| from != to);
-    let mut to_simplified: FnvHashMap<_, _> = RawDictionary::TSCharacters.iter().filter_map(chars).collect();
-    let simplified: FnvHashSet<_> = to_simplified.values().copied().collect();
-    // Hong Kong and Taiwan write some characters their own way: 衞 for 衛.
-    let regional = RawDictionary::HKVariants.inv_iter().chain(RawDictionary::TWVariants.inv_iter());
-    for (variant, standard) in regional.filter_map(chars).filter(|(variant, _)| !simplified.contains(variant)) {
-        let target = to_simplified.get(&standard).copied().unwrap_or(standard);
-        to_simplified.entry(variant).or_insert(target);
-    }
-    Scripts { to_simplified, simplified }
+static SCRIPTS: LazyLock<Scripts> = LazyLock::new(|| Scripts {
+    to_simplified: TO_SIMPLIFIED.iter().copied().collect(),
+    simplified: SIMPLIFIED.iter().copied().collect(),
 });
 
 pub fn is_han(c: char) -> bool {

@@ -12,8 +12,8 @@ use serde_json::Value;
 
 use super::pools::Pools;
 use super::recent::Recent;
-use super::{Admission, Lease, Place, Pool, Queue, Ticket, lease_of};
-use crate::ThreadKey;
+use super::{Admission, Lease, Place, Pool, Queue, Ticket, fleet_unavailable, lease_of};
+use crate::{Task, ThreadKey};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +47,8 @@ pub(crate) struct Application {
     pub fingerprint: Option<String>,
     /// How many the thread already has.
     pub turns: u32,
+    /// After this its caller is no longer waiting, so it must not replace a task.
+    pub until_ms: Option<u64>,
 }
 
 /// For whichever replica has the ticket.
@@ -56,11 +58,12 @@ pub(crate) enum Message {
     Answer {
         id: String,
         answer: Value,
+        reply_to: Ticket,
     },
     /// One more reader follows the task from elsewhere, or one fewer.
     Attend(bool),
-    /// All that its sender posted before it has been applied.
-    Echo,
+    /// What came of an answer. Sent to oneself, it shows that all before it has been applied.
+    Reply(Result<()>),
 }
 
 pub(crate) enum Verdict {
@@ -134,6 +137,11 @@ impl Desk {
             Op::Evict { lease, heir } => self.evict(lease, heir, &mut effects),
             Op::Breaker(status) if status.failures == 0 => _ = self.breakers.remove(&status.name),
             Op::Breaker(status) => _ = self.breakers.insert(status.name.clone(), (status, now_ms)),
+            Op::Tell(ticket, Message::Answer { reply_to, .. })
+                if !self.seats.get(&ticket).is_some_and(|it| it.may_answer) =>
+            {
+                effects.push((reply_to, Effect::Told(Message::Reply(Err(Task::not_asking())))));
+            }
             Op::Tell(ticket, message) => effects.push((ticket, Effect::Told(message))),
         }
         effects
@@ -156,8 +164,11 @@ impl Desk {
     }
 
     fn admit(&mut self, application: Application, now_ms: u64, effects: &mut Effects) {
-        let Application { ticket, thread, question, fingerprint, turns } = application;
+        let Application { ticket, thread, question, fingerprint, turns, until_ms } = application;
         let mut decide = |verdict| effects.push((ticket, Effect::Decided(verdict)));
+        if until_ms.is_some_and(|until| now_ms > until) {
+            return decide(Err(fleet_unavailable()));
+        }
         if let Some((original, thread)) = fingerprint.as_ref().and_then(|it| self.recent.original(it)) {
             return decide(Ok(Verdict::Known(original, thread, Admission::Duplicate)));
         }
@@ -234,7 +245,7 @@ mod tests {
 
     fn admit(ticket: Ticket, thread: &str, question: &str) -> Op {
         let (thread, fingerprint) = (ThreadKey::new(thread, None), Some(question.to_owned()));
-        Op::Admit(Application { ticket, thread, question: question.into(), fingerprint, turns: 0 })
+        Op::Admit(Application { ticket, thread, question: question.into(), fingerprint, turns: 0, until_ms: None })
     }
 
     #[test]

@@ -9,7 +9,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::desk::Desk;
 use super::{Lease, Message, Op, Roster, Ticket};
-use crate::context::repairs;
+use crate::context::{UNRECORDED_SEQS, repairs};
 use crate::journal::{Change, Durability, Record, Row, Store};
 use crate::runtime::Shared;
 use crate::{Runtime, ThreadKey};
@@ -55,10 +55,12 @@ pub enum Heard {
     },
     /// Our own lease is over.
     Lost,
+    /// Why no other can be had.
+    Fault(Error),
 }
 
 pub fn fleet_unavailable() -> Error {
-    let message = "The fleet's Redis cannot be reached.";
+    let message = "The fleet's Redis cannot be reached, or refuses writes.";
     Error { retry_after_ms: Some(1000), ..Error::new(ErrorCode::FleetUnavailable, message) }
 }
 
@@ -66,18 +68,36 @@ pub(crate) struct Replica {
     say: Box<dyn Fn(Said) + Send + Sync>,
     lease: Option<Lease>,
     is_current: bool,
-    /// The log's time, when we last heard it.
-    now_ms: u64,
+    /// A time by the log's clock, and by ours.
+    clock: (u64, Instant),
+    /// Why it cannot be used, when it cannot.
+    fault: Error,
     breakers: Vec<Breaker>,
 }
 
 impl Replica {
     pub fn new(say: Box<dyn Fn(Said) + Send + Sync>) -> Self {
-        Self { say, lease: None, is_current: false, now_ms: 0, breakers: Vec::new() }
+        Self {
+            say,
+            lease: None,
+            is_current: false,
+            clock: (0, Instant::now()),
+            fault: fleet_unavailable(),
+            breakers: Vec::new(),
+        }
     }
 
     pub fn lease(&self) -> Result<Lease> {
-        self.lease.filter(|_| self.is_current).ok_or_else(fleet_unavailable)
+        self.lease.filter(|_| self.is_current).ok_or_else(|| self.fault.clone())
+    }
+
+    /// By the log's clock, with time left for the verdict to come back.
+    pub fn deadline_of(&self, asked: Instant) -> u64 {
+        (self.now_ms() + ANSWER_WAIT.as_millis() as u64 * 3 / 4).saturating_sub(asked.elapsed().as_millis() as u64)
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.clock.0 + self.clock.1.elapsed().as_millis() as u64
     }
 
     pub fn post(&self, op: &Op) {
@@ -102,7 +122,7 @@ impl Replica {
 
     fn adopt_breakers(&self, desk: &Desk, is_meant: impl Fn(&str) -> bool) {
         for breaker in self.breakers.iter().filter(|breaker| is_meant(&breaker.name)) {
-            breaker.adopt(&desk.breaker(&breaker.name, self.now_ms), Instant::now());
+            breaker.adopt(&desk.breaker(&breaker.name, self.now_ms()), Instant::now());
         }
     }
 }
@@ -117,7 +137,7 @@ async fn close_thread(store: &dyn Store, thread: &ThreadKey, ticket: Ticket, lea
     let (last_seq, at) = (entries.last().map_or(0, |entry| entry.seq), jiff::Timestamp::now().as_millisecond());
     let row = |(n, record): (usize, Record)| Row {
         position: entries.len() + n,
-        seq: last_seq + 1 + n as u64,
+        seq: last_seq + UNRECORDED_SEQS + n as u64,
         at,
         body: json!(record).to_string(),
         heading: None,
@@ -164,12 +184,16 @@ impl Roster {
             }
             Heard::Current(None) => replica.is_current = false,
             Heard::Current(Some(now_ms)) => {
-                (replica.is_current, replica.now_ms) = (true, now_ms);
+                (replica.is_current, replica.clock, replica.fault) =
+                    (true, (now_ms, Instant::now()), fleet_unavailable());
                 replica.adopt_breakers(&self.desk, |_| true);
             }
             Heard::Op { number, at_ms, by, op } => {
                 let (op, is_ours) = (serde_json::from_str(&op)?, replica.lease == Some(by));
-                replica.now_ms = at_ms;
+                // An entry may be heard late, but never early.
+                if at_ms > replica.now_ms() {
+                    replica.clock = (at_ms, Instant::now());
+                }
                 // Our own breaker may have counted on since.
                 let breaker =
                     if let (Op::Breaker(status), false) = (&op, is_ours) { Some(status.name.clone()) } else { None };
@@ -182,6 +206,9 @@ impl Roster {
             }
             Heard::Evicted { lease, by } => {
                 self.apply(shared, Op::Evict { lease, heir: (by != lease).then_some(by) }, 0)
+            }
+            Heard::Fault(fault) => {
+                replica.fault = Error { cause: Some(fault.cause.unwrap_or(fault.message)), ..fleet_unavailable() }
             }
             Heard::Lost => {
                 (replica.lease, replica.is_current) = (None, false);
@@ -208,8 +235,13 @@ impl Shared {
         if !self.is_replica {
             return Ok(());
         }
-        let (_, echo) = self.roster.lock().wait_for(self, |ticket| Op::Tell(ticket, Message::Echo))?;
-        self.ask_fleet(async { echo.await.map_err(|_| fleet_unavailable())? }).await
+        self.send(|own| Op::Tell(own, Message::Reply(Ok(())))).await
+    }
+
+    /// Posts an op for a new ticket, and waits for the reply to that.
+    pub async fn send(self: &Arc<Self>, op: impl FnOnce(Ticket) -> Op) -> Result<()> {
+        let (_, reply) = self.roster.lock().wait_for(self, op)?;
+        self.ask_fleet(async { reply.await.map_err(|_| fleet_unavailable())? }).await
     }
 }
 

@@ -47,7 +47,7 @@ pub(crate) struct Roster {
     tasks: BTreeMap<Ticket, Own>,
     /// Those that may have a duplicate, for as long as they may, in the order of their tickets.
     originals: VecDeque<(Instant, Arc<Task>)>,
-    /// For a chore's slot, or for an echo.
+    /// For a chore's slot, or for a reply.
     waits: HashMap<Ticket, oneshot::Sender<Result<()>>>,
     tickets: u64,
     opened: Instant,
@@ -74,20 +74,27 @@ impl Roster {
     }
 
     /// `turns` is how many the thread already has. Dropping the receiver withdraws a request that is not yet decided.
-    pub fn admit(&mut self, shared: &Arc<Shared>, order: Order, turns: u32) -> Result<oneshot::Receiver<Admitted>> {
+    pub fn admit(
+        &mut self,
+        shared: &Arc<Shared>,
+        order: Order,
+        turns: u32,
+        asked: Instant,
+    ) -> Result<oneshot::Receiver<Admitted>> {
         let (ticket, (sender, verdict)) = (self.next_ticket()?, oneshot::channel());
         let (thread, question) = (order.thread.clone(), order.hash());
         let fingerprint = order.may_be_duplicate.then(|| format!("{question}{}", thread.user_column()));
+        let until_ms = self.replica.as_ref().map(|replica| replica.deadline_of(asked));
         self.applicants.insert(ticket, (order, sender));
-        self.post(shared, Op::Admit(Application { ticket, thread, question, fingerprint, turns }));
+        self.post(shared, Op::Admit(Application { ticket, thread, question, fingerprint, turns, until_ms }));
         Ok(verdict)
     }
 
-    /// Posts an op for a new ticket. The receiver hears when that has a slot, or its echo.
+    /// Posts an op for a new ticket. The receiver hears when that has a slot, or a reply.
     pub fn wait_for(
         &mut self,
         shared: &Arc<Shared>,
-        op: fn(Ticket) -> Op,
+        op: impl FnOnce(Ticket) -> Op,
     ) -> Result<(Ticket, oneshot::Receiver<Result<()>>)> {
         let (ticket, (sender, receiver)) = (self.next_ticket()?, oneshot::channel());
         self.waits.insert(ticket, sender);
@@ -108,7 +115,7 @@ impl Roster {
     }
 
     pub fn cancel(&mut self, shared: &Arc<Shared>, ticket: Ticket) {
-        if self.tasks.contains_key(&ticket) {
+        if self.desk.has(ticket) {
             self.post(shared, Op::Cancel(ticket));
         }
     }
@@ -194,7 +201,10 @@ impl Roster {
                 (Effect::Moved(Some(place)), Some(own)) => _ = own.places.as_ref().map(|places| places.send(place)),
                 (Effect::Moved(None), Some(own)) => own.places = None,
                 (Effect::HasThread, Some(own)) => own.thread = None,
-                (Effect::Told(Message::Answer { id, answer }), Some(own)) => _ = own.task.respond(&id, &answer),
+                (Effect::Told(Message::Answer { id, answer, reply_to }), Some(own)) => {
+                    let outcome = own.task.respond(&id, &answer);
+                    self.post(shared, Op::Tell(reply_to, Message::Reply(outcome)));
+                }
                 (Effect::Told(Message::Attend(true)), Some(own)) => own.guests.push(own.task.attend()),
                 (Effect::Told(Message::Attend(false)), Some(own)) => _ = own.guests.pop(),
                 (Effect::Orphaned { thread, heir }, _) => {
@@ -203,18 +213,18 @@ impl Roster {
                 (Effect::Decided(verdict), _) if self.applicants.contains_key(&ticket) => {
                     self.decide(shared, ticket, verdict)
                 }
-                (Effect::Decided(Err(refusal)), _) => _ = self.waits.remove(&ticket).map(|it| it.send(Err(refusal))),
-                (
-                    Effect::Decided(Ok(Verdict::New { place: None, .. }))
-                    | Effect::Moved(None)
-                    | Effect::Told(Message::Echo),
-                    _,
-                ) => {
-                    self.waits.remove(&ticket).map(|it| it.send(Ok(())));
+                (Effect::Decided(Err(refusal)), _) => self.end_wait(ticket, Err(refusal)),
+                (Effect::Decided(Ok(Verdict::New { place: None, .. })) | Effect::Moved(None), _) => {
+                    self.end_wait(ticket, Ok(()))
                 }
+                (Effect::Told(Message::Reply(outcome)), _) => self.end_wait(ticket, outcome),
                 _ => {}
             }
         }
+    }
+
+    fn end_wait(&mut self, ticket: Ticket, outcome: Result<()>) {
+        self.waits.remove(&ticket).map(|sender| sender.send(outcome));
     }
 
     fn decide(&mut self, shared: &Arc<Shared>, ticket: Ticket, verdict: Result<Verdict>) {

@@ -11,7 +11,7 @@ use std::collections::HashSet;
 pub(crate) use call_ids::CallIds;
 pub(crate) use compaction::Pruned;
 use errand_model::{Mark, Message, Prompt};
-pub(crate) use repair::{interrupted, repairs};
+pub(crate) use repair::{UNRECORDED_SEQS, interrupted, repairs};
 pub use size::prune;
 pub(crate) use size::{shorten, split_at_tokens, tokens_in, tokens_of};
 use view::{Narrator, latest_plan};

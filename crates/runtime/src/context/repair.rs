@@ -2,6 +2,9 @@ use errand_net::{Error, ErrorCode};
 
 use crate::journal::Record;
 
+/// A dead task may have streamed events that are on no record, and no later event may take their numbers.
+pub(crate) const UNRECORDED_SEQS: u64 = 1_000_000;
+
 /// The records that close a thread whose last task never ended, or left calls unanswered. Nothing is run again.
 pub(crate) fn repairs<'a>(records: impl Iterator<Item = &'a Record>) -> Vec<Record> {
     let mut is_running = false;

@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::branch::{Branch, Relayed, Trunk};
 use super::voice::Voice;
 use crate::admission::{Place, Ticket, lease_of};
-use crate::context::{CallIds, Context, repairs};
+use crate::context::{CallIds, Context, UNRECORDED_SEQS, repairs};
 use crate::journal::{Change, Durability, Heading, Record, Row, title_of};
 use crate::runtime::Shared;
 use crate::{EventKind, Guard, Task, TaskResult};
@@ -90,6 +90,7 @@ impl Recorder {
 
         let repairs = repairs(self.found.iter());
         if !repairs.is_empty() {
+            self.voice.seq += UNRECORDED_SEQS;
             tracing::warn!(thread = self.voice.task.thread_id(), "closed a task that was interrupted");
         }
         self.found.extend_from_slice(&repairs);
