@@ -3,6 +3,13 @@ import type { Event } from "./protocol.js";
 /** One kind of event, such as `EventOf<"tool_call">`. */
 export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
 
+export interface Source {
+  /** From the journal. If that cannot be read, it gives a `done` that says so. */
+  fetchAfter(seq: number): Promise<Event[]>;
+  /** Called when the number of loops over the task's events may no longer be what the core takes it for. */
+  reportReaders(): void;
+}
+
 /** At least so many are kept, and at most twice as many. */
 const KEPT = 1024;
 
@@ -41,27 +48,34 @@ export class EventLog {
     }
   }
 
-  /** Those after `seq`, and `done` in any case. If `fetchAfter` cannot read the journal, it gives a `done` that says so. */
-  async *after(seq: number, fetchAfter: (seq: number) => Promise<Event[]>): AsyncGenerator<Event, void> {
-    for (let [next, last] = [0, seq]; ; ) {
-      if (this.#missing && last < this.#missing[1]) {
-        const [first, until] = this.#missing;
-        const page = (await fetchAfter(Math.max(last, first - 1))).filter((event) => event.seq <= until);
-        yield* page;
-        if (page.at(-1)?.type === "done") return;
-        last = page.at(-1)?.seq ?? until;
-        continue;
+  /** Those after `seq`, and `done` in any case. */
+  async *after(seq: number, { fetchAfter, reportReaders }: Source): AsyncGenerator<Event, void> {
+    this.readers++;
+    reportReaders();
+    try {
+      for (let [next, last] = [0, seq]; ; ) {
+        if (this.#missing && last < this.#missing[1]) {
+          const [first, until] = this.#missing;
+          const page = (await fetchAfter(Math.max(last, first - 1))).filter((event) => event.seq <= until);
+          yield* page;
+          if (page.at(-1)?.type === "done") return;
+          last = page.at(-1)?.seq ?? until;
+          continue;
+        }
+        next = Math.max(next, this.#offset);
+        const event = this.#kept[next - this.#offset];
+        if (!event) {
+          await this.#growth();
+          continue;
+        }
+        next++;
+        if (event.seq > last || event.type === "done") yield event;
+        if (event.type === "done") return;
+        last = Math.max(last, event.seq);
       }
-      next = Math.max(next, this.#offset);
-      const event = this.#kept[next - this.#offset];
-      if (!event) {
-        await this.#growth();
-        continue;
-      }
-      next++;
-      if (event.seq > last || event.type === "done") yield event;
-      if (event.type === "done") return;
-      last = Math.max(last, event.seq);
+    } finally {
+      this.readers--;
+      reportReaders();
     }
   }
 

@@ -1,5 +1,5 @@
 import { ErrandError, refusal } from "./error.js";
-import type { EventLog } from "./events.js";
+import type { EventLog, Source } from "./events.js";
 import type { Admission, Event, Result, Submitted } from "./protocol.js";
 import { refine, type Schema } from "./schema.js";
 
@@ -8,12 +8,9 @@ export type ResultWith<Output> = Omit<Result, "outcome" | "output"> &
   ({ outcome: "answered"; output: Output } | { outcome: "fallback"; output?: undefined });
 
 /** @internal */
-export interface Controls {
+export interface Controls extends Source {
   cancel(): void;
   respond(id: string, answer: boolean | string): Promise<void>;
-  /** Called when the number of loops over the task's events may no longer be what the core takes it for. */
-  reportReaders(): void;
-  fetchAfter(seq: number): Promise<Event[]>;
   /** The `seq` that its loops start after. */
   after: number;
   output: Schema<unknown> | undefined;
@@ -42,16 +39,8 @@ export class Task<Answer = Result> implements AsyncIterable<Event> {
   }
 
   /** Every event, from the first to `done`. It never throws, and leaving the loop does not cancel the task. */
-  async *[Symbol.asyncIterator](): AsyncGenerator<Event, void> {
-    const { after, fetchAfter, reportReaders } = this.#controls;
-    this.#log.readers++;
-    reportReaders();
-    try {
-      yield* this.#log.after(after, fetchAfter);
-    } finally {
-      this.#log.readers--;
-      reportReaders();
-    }
+  [Symbol.asyncIterator](): AsyncGenerator<Event, void> {
+    return this.#log.after(this.#controls.after, this.#controls);
   }
 
   /** Rejects with an {@link ErrandError} if the task failed or was cancelled. */

@@ -21,6 +21,7 @@ pub use record::Entry;
 pub(crate) use record::{Compaction, Record, Step, memos_in, title_of, unended};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params, params_from_iter};
 use serde::{Deserialize, Serialize};
+use spend::Ours;
 pub use spend::{AccountKey, Balance, DaySpent};
 pub use store::{Change, Durability, Heading, Row, Store, closed, thread_busy};
 use tokio::sync::{Mutex, mpsc, oneshot};
@@ -72,18 +73,22 @@ pub struct ThreadSummary {
 
 pub(crate) struct Journal {
     owner: Owner,
+    ours: Arc<Ours>,
     database: Database,
     appends: mpsc::UnboundedSender<Append>,
 }
 
 impl Journal {
     pub async fn open(folder: PathBuf) -> Result<Self> {
-        let open = move || Ok((schema::open(&folder.join("journal.db"))?, Owner::register(folder.join("owners"))?));
+        let path = folder.join("journal.db");
+        let file = path.clone();
+        let open = move || Ok((schema::open(&file)?, Owner::register(folder.join("owners"))?));
         let (connection, owner) = tokio::task::spawn_blocking(open).await.map_err(|_| closed())??;
         let database = Database(Arc::new(Mutex::new(Some(connection))));
         let (appends, queue) = mpsc::unbounded_channel();
-        tokio::spawn(writer::run(database.clone(), owner.id.as_str().into(), queue));
-        Ok(Self { owner, database, appends })
+        let ours = Arc::new(Ours::new(owner.id.clone()));
+        tokio::spawn(writer::run(database.clone(), path, ours.clone(), queue));
+        Ok(Self { owner, ours, database, appends })
     }
 
     async fn turns_if_known(&self, thread: &ThreadKey) -> Result<Option<u32>> {
@@ -214,9 +219,8 @@ impl Store for Journal {
         self.database.quick(|connection| connection.prepare_cached(query)?.exists([model])).await
     }
 
-    async fn others_balance(&self, AccountKey { user, day }: &AccountKey) -> Result<Balance> {
-        let query = "SELECT owner, spent, held FROM spend WHERE day = ? AND user = ? AND owner != ?";
-        self.sum(query, &[&day.to_string(), user.as_deref().unwrap_or_default(), &self.owner.id]).await
+    async fn others_balance(&self, account: &AccountKey) -> Result<Balance> {
+        self.read_others(account).await
     }
 
     async fn balance_on(&self, day: Date) -> Result<Balance> {

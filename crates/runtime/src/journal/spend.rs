@@ -1,15 +1,19 @@
 //! The ledger's rows.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use errand_model::Usd;
 use errand_net::Result;
 use jiff::civil::Date;
+use parking_lot::Mutex;
 use rusqlite::{Connection, Row, params, params_from_iter};
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::Journal;
+
+const REMEMBERED_ACCOUNTS: usize = 1024;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct AccountKey {
@@ -43,13 +47,48 @@ pub struct DaySpent {
     pub usd: Usd,
 }
 
-pub(super) fn write(connection: &Connection, owner: &str, key: &AccountKey, ours: Balance) -> rusqlite::Result<()> {
-    let (day, user) = (key.day.to_string(), key.user.as_deref().unwrap_or_default());
-    let mut write = connection.prepare_cached("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?, ?)")?;
-    write.execute(params![day, user, owner, ours.spent.picos(), ours.held.picos()]).map(drop)
+/// What the writer and the readers of one journal share.
+pub(super) struct Ours {
+    pub owner: String,
+    /// Others' balances that hold no money, as of our last write, and SQLite's count of others' commits then.
+    settled: Mutex<(HashMap<AccountKey, Balance>, i64)>,
+}
+
+impl Ours {
+    pub fn new(owner: String) -> Self {
+        Self { owner, settled: Mutex::default() }
+    }
+
+    pub fn write_spend(&self, connection: &Connection, key: &AccountKey, ours: Balance) -> rusqlite::Result<()> {
+        let version = connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
+        let (balances, seen) = &mut *self.settled.lock();
+        if std::mem::replace(seen, version) != version || balances.len() > REMEMBERED_ACCOUNTS {
+            balances.clear();
+        }
+        let (day, user) = (key.day.to_string(), key.user.as_deref().unwrap_or_default());
+        let query = "INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET spent = ?4, held = ?5";
+        connection
+            .prepare_cached(query)?
+            .execute(params![day, user, self.owner, ours.spent.picos(), ours.held.picos()])
+            .map(drop)
+    }
 }
 
 impl Journal {
+    /// A reservation is written before this is asked, so it is never older than that.
+    pub(super) async fn read_others(&self, key: &AccountKey) -> Result<Balance> {
+        if let Some(balance) = self.ours.settled.lock().0.get(key) {
+            return Ok(*balance);
+        }
+        let version = self.ours.settled.lock().1;
+        let query = "SELECT owner, spent, held FROM spend WHERE day = ? AND user = ? AND owner != ?";
+        let balance =
+            self.sum(query, &[&key.day.to_string(), key.user.as_deref().unwrap_or_default(), &self.owner.id]).await?;
+        let (balances, seen) = &mut *self.ours.settled.lock();
+        balances.extend((balance.held.is_zero() && *seen == version).then(|| (key.clone(), balance)));
+        Ok(balance)
+    }
+
     pub(super) async fn sum(&self, query: &str, values: &[&str]) -> Result<Balance> {
         let read = |connection: &mut Connection| {
             connection.prepare_cached(query)?.query(params_from_iter(values))?.mapped(|row| self.balance_in(row)).sum()

@@ -3,16 +3,16 @@
 //! A commit only copies pages to the operating system, which is cheaper than a hop to another thread, so it runs in
 //! place. Whatever can wait on the disk or on another process moves to a blocking thread.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use errand_net::Result;
-use rusqlite::{Connection, TransactionBehavior, params};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 use tokio::sync::{mpsc, oneshot};
 
-use super::{
-    Change, Database, Durability, Heading, LOCK_WAIT, Row, ThreadKey, is_busy, spend, storage_error, thread_busy,
-};
+use super::spend::Ours;
+use super::{Change, Database, Durability, Heading, LOCK_WAIT, Row, ThreadKey, is_busy, storage_error, thread_busy};
 
 const MAX_GROUP: usize = 256;
 /// Roughly how much the write-ahead log grows between checkpoints.
@@ -35,46 +35,62 @@ pub(super) struct Append {
     pub committed: oneshot::Sender<Result<()>>,
 }
 
-pub(super) async fn run(database: Database, owner: Arc<str>, mut appends: mpsc::UnboundedReceiver<Append>) {
+pub(super) async fn run(
+    database: Database,
+    path: PathBuf,
+    ours: Arc<Ours>,
+    mut appends: mpsc::UnboundedReceiver<Append>,
+) {
     let mut group = Vec::new();
-    let mut logged = 0;
+    let (mut logged, mut copying) = (0, None);
     while appends.recv_many(&mut group, MAX_GROUP).await > 0 {
         logged += COMMIT_OVERHEAD_BYTES + group.iter().map(|append| append.change.bytes()).sum::<usize>();
         let must_sync = group.iter().any(|append| append.durability == Durability::OnDisk);
-        let quickly = |connection: &mut Connection| commit(connection, &owner, &group, Duration::ZERO);
+        let quickly = |connection: &mut Connection| commit(connection, &ours, &group, Duration::ZERO);
         let attempt = if must_sync { None } else { database.in_place(quickly).await };
         if let Some(written) = attempt.filter(|written| !written.as_ref().is_err_and(is_busy)) {
             acknowledge(&mut group, written);
         } else {
-            let (mut group, owner) = (std::mem::take(&mut group), owner.clone());
+            let (mut group, ours) = (std::mem::take(&mut group), ours.clone());
             let patiently = move |connection: &mut Connection| {
                 let synchronous =
                     connection.pragma_update(None, "synchronous", if must_sync { "FULL" } else { "NORMAL" });
-                let written = synchronous.and_then(|()| commit(connection, &owner, &group, LOCK_WAIT));
+                let written = synchronous.and_then(|()| commit(connection, &ours, &group, LOCK_WAIT));
                 acknowledge(&mut group, written);
                 connection.pragma_update(None, "synchronous", "NORMAL")
             };
             // If this cannot run, dropping the group tells its tasks.
             let _ = database.blocking(patiently).await;
         }
-        if logged > CHECKPOINT_BYTES {
+        // Most of the log is copied while commits go on. Only a checkpoint that they wait for lets it start again.
+        if logged > CHECKPOINT_BYTES && copying.is_none() {
+            let path = path.clone();
+            let open = move || Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
+            copying = Some(tokio::task::spawn_blocking(move || checkpoint(&mut open()?)));
+        }
+        if copying.take_if(|copying| copying.is_finished() || logged > 4 * CHECKPOINT_BYTES).is_some() {
             logged = 0;
-            // A failed checkpoint loses nothing: the log keeps its pages for the next one.
-            let _ = database.blocking(|connection| connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")).await;
+            let _ = database.blocking(checkpoint).await;
         }
     }
 }
 
+/// One that fails loses nothing: the log keeps its pages for the next.
+fn checkpoint(connection: &mut Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA wal_checkpoint(PASSIVE)")
+}
+
 /// Says, for each append, whether it was written.
-fn commit(connection: &mut Connection, owner: &str, group: &[Append], wait: Duration) -> rusqlite::Result<Vec<bool>> {
+fn commit(connection: &mut Connection, ours: &Ours, group: &[Append], wait: Duration) -> rusqlite::Result<Vec<bool>> {
     connection.busy_timeout(wait)?;
     let written = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
+        let owner = &*ours.owner;
         let written = group.iter().map(|append| match &append.change {
             Change::Rows(thread, _, rows) => insert(&transaction, owner, thread, rows),
             Change::ChargingModel(model) => {
                 transaction.execute("INSERT OR IGNORE INTO charging_models VALUES (?)", [model]).map(|_| true)
             }
-            Change::Spend(account, ours) => spend::write(&transaction, owner, account, *ours).map(|()| true),
+            Change::Spend(account, balance) => ours.write_spend(&transaction, account, *balance).map(|()| true),
         });
         let written = written.collect::<rusqlite::Result<_>>()?;
         transaction.commit()?;

@@ -6,7 +6,7 @@ use errand_model::{CostSource, Draft, Message, Model, Prompt, Usage};
 use errand_net::Result;
 
 use super::ask::stopped;
-use super::{Halt, Run};
+use super::{Halt, Run, Setting};
 use crate::Tier;
 use crate::budget::{Cap, Hold, Want};
 use crate::context::{tokens_in, tokens_of};
@@ -86,7 +86,6 @@ impl<'a> Run<'a> {
             if aside.is_none() {
                 self.hint_to_wrap_up();
             }
-            self.recorder.commit().await?;
             let payment = self.reserve(model, aside, insists).await?;
             // Others may have spent while it waited, and it is in reserving that we learn of other processes.
             if payment.hold.is_none() || self.setting.purse.standing().tier() <= self.tier {
@@ -95,10 +94,12 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// It also commits what is staged, in one write with the reservation.
     async fn reserve(&mut self, model: &Model, aside: Option<&Prompt>, insists: bool) -> Result<Payment<'a>, Halt> {
         let input_estimate = aside.map_or_else(|| self.recorder.context.tokens(), |it| tokens_in(it.as_str())) as u64;
         let payment = Payment { hold: None, is_rationed: false, at: SystemTime::now(), input_estimate };
         if !self.is_metered(model).await? {
+            self.recorder.commit().await?;
             return Ok(payment);
         }
         let most_input = aside.map_or_else(|| self.recorder.context.most_tokens(), |aside| aside.most_tokens(None));
@@ -106,11 +107,10 @@ impl<'a> Run<'a> {
         // Some servers refuse a limit that would not fit in the window.
         let room = (model.window() as u64).saturating_sub(input_estimate + input_estimate / 8).max(LEAST_ROOM);
         let most_output = model.most_output_tokens().min(room);
-        let reserved = self
-            .setting
-            .stop
-            .run_until_cancelled(self.setting.purse.reserve(Want { quote, most_tokens: most_output, insists }))
-            .await;
+        let Setting { stop, purse, .. } = self.setting;
+        let reserving = stop.run_until_cancelled(purse.reserve(Want { quote, most_tokens: most_output, insists }));
+        let (committed, reserved) = tokio::join!(self.recorder.commit(), reserving);
+        committed?;
         let hold = reserved.ok_or_else(stopped)??.map_err(Halt::Unpaid)?;
         Ok(Payment { is_rationed: hold.output_tokens < most_output, hold: Some(hold), ..payment })
     }

@@ -48,13 +48,16 @@ struct Settled {
 
 impl<'a> Pipeline<'a> {
     /// Gives every call exactly one result, in the model's order, and returns the first call's error if there was
-    /// one. It fails itself only if the journal does.
+    /// one. It fails itself only if the journal does. The last result is left staged, to share the next commit.
     pub async fn run(&self, calls: Vec<Call>, recorder: &mut Recorder, repeats: &mut Repeats) -> Result<Option<Error>> {
         let (mut failure, mut repeat, mut reminders) = (None, None, Vec::new());
         // As it was when the model chose these calls.
         let has_read_outside = recorder.context.has_read_outside;
-        let mut calls = calls.into_iter().peekable();
+        let (mut calls, mut is_first) = (calls.into_iter().peekable(), true);
         while let Some(first) = calls.next() {
+            if !std::mem::take(&mut is_first) {
+                recorder.commit().await?;
+            }
             let writes = self.writes(&first);
             let reads = std::iter::from_fn(|| calls.next_if(|next| !writes && !self.writes(next)));
             let mut batch: Vec<_> =
@@ -95,7 +98,6 @@ impl<'a> Pipeline<'a> {
         reminders.extend(repeat);
         if !reminders.is_empty() {
             recorder.stage(Record::Reminded { text: reminders.join(" ") });
-            recorder.commit().await?;
         }
         Ok(failure)
     }
@@ -119,7 +121,9 @@ impl<'a> Pipeline<'a> {
                     failure = failure.or(error);
                     guards.into_iter().for_each(|guard| recorder.note_guard(guard, Some(&call_id)));
                     recorder.stage(returned);
-                    recorder.commit().await?;
+                    if !running.is_empty() {
+                        recorder.commit().await?;
+                    }
                 }
             }
         }
