@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ask, newFolder, open } from "./support/errand.mjs";
+import { idsOf, lastAnswer, stocked } from "./support/lists.mjs";
 import { call, say, shopper, startModel } from "./support/model.mjs";
 
 const [header, ...rows] = readFileSync(new URL("../crates/market/sample-shop.tsv", import.meta.url), "utf8")
@@ -62,6 +63,20 @@ test("a budget and exclusions hold for every pick", async (t) => {
     assert.ok(Number(price.amount) <= 60 && title.startsWith("Wendlow") && seller !== "Harbour Nook", title);
   }
   assert.match(result.text, /up to US\$60\.00\. Left out: Kestrabel, Harbour Nook/);
+});
+
+test("a model's code or a material after a product's name does not hide it", async (t) => {
+  const dataDir = await stocked(`id,title,price
+a,Alder Kettle HD9350/90 1.7L,10 USD
+b,Birchen Kettle KB-20,11 USD
+c,Cedarly Kettle Stainless Steel,12 USD
+d,Dunmarrow Kettle,13 USD
+e,Alder Kettle HD9350 Descaler,1 USD
+f,Birchen Rice5kg,2 USD
+`);
+  const errand = await open(t, { dataDir, shopping: true });
+  assert.match(idsOf(await lastAnswer(errand, "cheapest kettle")), /^abcd?$/);
+  assert.equal(idsOf(await lastAnswer(errand, "cheapest rice")), "f");
 });
 
 test("no match gives no pick, and says why", async (t) => {

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use fnv::FnvHasher;
 
-use super::kind::{head_of, is_called, kind_endings, subjects_of, title_head};
+use super::kind::{head_of, is_called, kind_endings, subjects_of, title_head, without_codes};
 use super::names::NameKind;
 use crate::listing::{LIST_MARKS, Listing};
 use crate::text::goods::{FITS, names_an_accessory, scrap_in, without_extras};
@@ -120,8 +120,9 @@ impl Entry {
     fn add_title(&mut self, folded: &str, brands: &[Vec<Token>]) {
         let title = tokens_of_folded(folded);
         self.add_text(Field::Title, &title);
-        self.add_head(Field::TitledAs, title_head(folded, &title));
-        self.keys.extend(subjects_of(&title).map(|subject| Key::new(Field::Subject, [subject])));
+        let words = without_codes(folded, &title);
+        self.add_head(Field::TitledAs, title_head(folded, &words));
+        self.keys.extend(subjects_of(&words).map(|subject| Key::new(Field::Subject, [subject])));
         self.keys.push(Key::of_name(NameKind::Title, &title));
         self.keys.extend(names_an_accessory(without_extras(folded, &title)).then_some(Key::ACCESSORY));
         let (own, others) = title.split_at(

@@ -1,5 +1,6 @@
 //! Which of a phrase's words says what kind of thing it names.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use fnv::FnvHashSet;
@@ -10,8 +11,11 @@ use crate::text::{Class, Token, flat, is_han};
 const UNITS: [&str; 18] =
     ["g", "kg", "mg", "ml", "l", "oz", "lb", "pc", "pack", "roll", "sheet", "cm", "mm", "inch", "w", "x", "gb", "tb"];
 /// Stems of what marketplace sellers put after the product's name.
-const TRAILERS: [&str; 13] =
-    ["x", "black", "white", "gray", "silver", "blue", "red", "pink", "green", "new", "use", "seal", "refurbish"];
+static TRAILERS: LazyLock<FnvHashSet<&str>> = LazyLock::new(|| {
+    "x black white gray silver blue red pink green stainless steel cordless wireless new use seal refurbish"
+        .split(' ')
+        .collect()
+});
 /// Stems of things that other goods are named after. A laptop backpack is no laptop, and table salt no table.
 static NAMESAKES: LazyLock<FnvHashSet<&str>> = LazyLock::new(|| {
     "laptop comput phone tv camera car bike bicycl tabl desk bed sofa oven microwav fridg dishwash iron fan watch kettl \
@@ -30,7 +34,7 @@ pub(super) fn head_of(phrase: &[Token]) -> Option<&Token> {
         };
         phrase = match phrase {
             [rest @ .., last] if last.class == Class::Number => rest,
-            [rest @ .., last] if !rest.is_empty() && TRAILERS.contains(&last.term.as_str()) => rest,
+            [rest @ .., last] if !rest.is_empty() && TRAILERS.contains(last.term.as_str()) => rest,
             [rest @ .., number, unit] if number.class == Class::Number && is_unit(unit) => rest,
             _ => return phrase.last(),
         };
@@ -46,6 +50,26 @@ pub(super) fn has_model_number(phrase: &[Token]) -> bool {
             && phrase.get(at + 1).is_none_or(|next| !is_unit(next) || next.term.len() > 6)
     };
     (1..phrase.len()).any(is_it)
+}
+
+/// A title less its codes that start with letters, such as "HD9350" and "WH-1000XM5": those letters are no word.
+pub(super) fn without_codes<'a>(folded: &str, title: &'a [Token]) -> Cow<'a, [Token]> {
+    let are_joined = |a: &Token, b: &Token| {
+        a.class != Class::Han && b.class != Class::Han && matches!(&folded[a.span.end..b.span.start], "" | "-" | "/")
+    };
+    let is_code = |run: &[Token]| match run {
+        // "Rice5kg"
+        [_, _, unit, ..] if UNITS.contains(&unit.term.as_str()) => false,
+        [letters, number, ..] => {
+            letters.class == Class::Word && letters.span.len() <= 4 && number.class == Class::Number
+        }
+        _ => false,
+    };
+    let runs = || title.chunk_by(are_joined);
+    match runs().any(is_code) {
+        true => runs().filter(|run| !is_code(run)).flatten().cloned().collect(),
+        false => title.into(),
+    }
 }
 
 /// What follows a dash, bracket or comma in a title is a flavour or a variant.
