@@ -45,6 +45,9 @@ test("there is one app, which watches prices from the tray and remembers its win
   const { id } = await shown();
   execFileSync("wmctrl", ["-ir", id, "-e", "0,20,20,900,600"]);
   await eventually(() => windows()[0].size === "900x600");
+  // Only a check shows that the app has read its watches.
+  await priced(29);
+  await eventually(async () => /HK\$29/.test((await cli(dataDir, ["watch", "list"])).stdout), "a check");
   execFileSync("wmctrl", ["-ic", id]);
   await eventually(() => windows().length === 0, "the window to close");
   await priced(25);

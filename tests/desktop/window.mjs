@@ -50,8 +50,14 @@ export async function openWindow(t, dataDir, environment, application = programP
     evaluate("return [...document.querySelectorAll(arguments[0])].map((it) => it.textContent)", selector);
   const act = async (selector, action, body) => {
     const find = async () => (await send("POST", `${session}/elements`, { using: "css selector", value: selector }))[0];
-    const [id] = Object.values(await eventually(find, selector));
-    await send("POST", `${session}/element/${id}/${action}`, body);
+    const attempt = async () => {
+      const [id] = Object.values(await eventually(find, selector));
+      await send("POST", `${session}/element/${id}/${action}`, body);
+      return true;
+    };
+    // A dialog is in the page a frame before it opens.
+    const unlessHidden = (error) => (/not interactable/.test(error.message) ? false : Promise.reject(error));
+    await eventually(() => attempt().catch(unlessHidden), `${selector} to be shown`);
   };
   return {
     launchedAt,

@@ -22,7 +22,7 @@ function start(t, name, env) {
 
 for (const [name, expected] of [
   ["minimal.ts", /^Yes, three\.\nAs a number: 3\n$/],
-  ["shopping.ts", /Kettle.* GBP \(at_least\)/],
+  ["shopping.ts", /Kettle.* 21\.59 USD \(at_least\)/],
   ["approvals.ts", /Buy tea.*Run notes__add.*There are now 2 notes/s],
 ]) {
   test(name, async (t) => {
