@@ -47,10 +47,15 @@ impl Key {
     pub const SCRAP: Self = Self(8);
 
     pub fn new<'a>(field: Field, parts: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut hasher = FnvHasher::default();
-        hasher.write_u8(field as u8);
+        let mut hasher = Self::start(field);
         parts.into_iter().for_each(|part| hasher.write(part.as_bytes()));
         Self::finish(&hasher)
+    }
+
+    pub fn start(field: Field) -> FnvHasher {
+        let mut hasher = FnvHasher::default();
+        hasher.write_u8(field as u8);
+        hasher
     }
 
     /// Folded in half, since FNV mixes upwards only.

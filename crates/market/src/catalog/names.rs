@@ -34,16 +34,7 @@ pub struct Name {
 impl Catalog {
     /// Every known name in `folded`, overlapping ones too, longest first.
     pub fn names_in(&self, folded: &str) -> Result<Vec<Name>> {
-        let tokens = tokens_of_folded(folded);
-        let pieces: Vec<_> = tokens.iter().flat_map(pieces).collect();
-        let mut spans = Vec::new();
-        for (first, (_, opening)) in pieces.iter().enumerate() {
-            let mut hasher = FnvHasher::default();
-            for (before, (term, closing)) in pieces[first..].iter().take(MAX_PIECES).enumerate() {
-                hasher.write(term.as_bytes());
-                spans.push((Key::finish(&hasher), opening.start..closing.end, before + 1));
-            }
-        }
+        let spans = runs_in(folded, MAX_PIECES, FnvHasher::default);
         let mut names = Vec::new();
         self.with_shelves(|shelves| {
             for shelf in shelves {
@@ -65,16 +56,12 @@ impl Catalog {
 
     /// Where `folded` has the whole name of a category, longest first.
     pub fn categories_in(&self, folded: &str) -> Result<Vec<Range<usize>>> {
-        let places: Vec<_> = tokens_of_folded(folded).iter().flat_map(pieces).map(|(_, span)| span).collect();
         let mut spans = Vec::new();
         self.with_shelves(|shelves| {
-            for (first, opening) in places.iter().enumerate() {
-                for span in places[first..].iter().take(MAX_CATEGORY_PIECES).map(|closing| opening.start..closing.end) {
-                    let name = tokens_of_folded(&folded[span.clone()]);
-                    for shelf in shelves {
-                        if !shelf.rows(Key::new(Field::Category, name.iter().map(|it| it.term.as_str())))?.is_empty() {
-                            spans.push(span.clone());
-                        }
+            for (key, span, _) in runs_in(folded, MAX_CATEGORY_PIECES, || Key::start(Field::Category)) {
+                for shelf in shelves {
+                    if !shelf.rows(key)?.is_empty() {
+                        spans.push(span.clone());
                     }
                 }
             }
@@ -83,6 +70,21 @@ impl Catalog {
         spans.sort_by_key(|span| std::cmp::Reverse(span.len()));
         Ok(spans)
     }
+}
+
+/// The key, place and length of every run of up to `most` pieces.
+fn runs_in(folded: &str, most: usize, start: impl Fn() -> FnvHasher) -> Vec<(Key, Range<usize>, usize)> {
+    let tokens = tokens_of_folded(folded);
+    let pieces: Vec<_> = tokens.iter().flat_map(pieces).collect();
+    let mut runs = Vec::new();
+    for (first, (_, opening)) in pieces.iter().enumerate() {
+        let mut hasher = start();
+        for (before, (term, closing)) in pieces[first..].iter().take(most).enumerate() {
+            hasher.write(term.as_bytes());
+            runs.push((Key::finish(&hasher), opening.start..closing.end, before + 1));
+        }
+    }
+    runs
 }
 
 /// A name may start or end at any Chinese character, but not inside a word.
