@@ -19,8 +19,8 @@ impl Http {
     pub fn new(ca_file: Option<&Path>) -> Result<Self> {
         let Some(path) = ca_file else { return Ok(Self::default()) };
         let invalid = || Error::new(ErrorCode::InvalidOptions, format!("No PEM certificate in {}.", path.display()));
-        let pem = std::fs::read(path).map_err(|error| invalid().caused_by(&error))?;
-        let extra_roots = Certificate::from_pem_bundle(&pem).map_err(|error| invalid().caused_by(&error))?;
+        let pem = crate::read_text_file(path).map_err(|error| invalid().caused_by(&error))?;
+        let extra_roots = Certificate::from_pem_bundle(pem.as_bytes()).map_err(|error| invalid().caused_by(&error))?;
         if extra_roots.is_empty() { Err(invalid()) } else { Ok(Self { extra_roots, ..Self::default() }) }
     }
 

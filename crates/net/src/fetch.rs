@@ -67,7 +67,7 @@ impl Http {
             // Pinned, so that a second look-up cannot give another answer.
             let client =
                 self.build(&url, |builder| builder.resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses))?;
-            let mut response = client.execute(request).await.map_err(|error| transport_error(&url, error))?;
+            let response = client.execute(request).await.map_err(|error| transport_error(&url, error))?;
 
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
             if let Some((next, mut again)) = location.and_then(|it| url.join(it.to_str().ok()?).ok()).zip(again) {
@@ -78,12 +78,7 @@ impl Http {
             }
             let mut reply = http::Response::new(Vec::new());
             (*reply.status_mut(), *reply.headers_mut()) = (response.status(), response.headers().clone());
-            while let Some(chunk) = response.chunk().await.map_err(|error| transport_error(&url, error))? {
-                reply.body_mut().extend_from_slice(&chunk);
-                if reply.body().len() > max_bytes {
-                    return Err(Error::new(ErrorCode::BadReply, format!("The reply is over {max_bytes} bytes.")));
-                }
-            }
+            *reply.body_mut() = crate::read_body(response, max_bytes).await?;
             reply.extensions_mut().insert(url);
             return Ok(reply);
         }
