@@ -4,8 +4,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { strToU8, zipSync } from "fflate";
 import { cli, newFolder } from "./support/errand.mjs";
+import { workbook } from "./support/workbook.mjs";
 
 const fixture = (name) => new URL(`fixtures/lists/${name}`, import.meta.url).pathname;
 
@@ -20,28 +20,6 @@ async function offersIn(file, query, ...flags) {
     ({ title, price, stock, total }) =>
       `${title}: ${price.amount} ${price.currency} ${stock}${total.amount === price.amount ? "" : ` → ${total.amount}`}`,
   );
-}
-
-function workbook(rows) {
-  const cell = (value, at) =>
-    typeof value === "number"
-      ? `<c r="${at}" s="1"><v>${value}</v></c>`
-      : `<c r="${at}" t="inlineStr"><is><t>${value}</t></is></c>`;
-  const body = rows.map(
-    (row, index) =>
-      `<row r="${index + 1}">${row.map((value, column) => cell(value, `${"BCD"[column]}${index + 1}`)).join("")}</row>`,
-  );
-  const kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-  const link = (type, target) =>
-    `<Relationships><Relationship Id="r1" Type="${kind}/${type}" Target="${target}"/></Relationships>`;
-  const parts = {
-    "_rels/.rels": link("officeDocument", "xl/workbook.xml"),
-    "xl/workbook.xml": `<workbook xmlns:r="${kind}"><sheets><sheet name="A" sheetId="1" r:id="r1"/></sheets></workbook>`,
-    "xl/_rels/workbook.xml.rels": link("worksheet", "worksheets/sheet1.xml"),
-    "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0.000 [$€-407]"/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
-    "xl/worksheets/sheet1.xml": `<worksheet><sheetData>${body.join("")}</sheetData></worksheet>`,
-  };
-  return zipSync(Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)])));
 }
 
 test("a Merchant feed in XML gives its own prices and its shipping", async () => {
@@ -103,4 +81,20 @@ test("what is in doubt is named, and an option settles it", async () => {
   const sections = Buffer.from("name,Price (EUR)\nTin Kettle,5\nPrice (GBP),name\n900,Oak Kettle\n");
   assert.match((await offersIn(sections, "kettle"))[1], /^Oak Kettle: 900\.00 GBP/);
   assert.match(await offersIn(gzipSync(`name,price\n"${"a".repeat(20 << 20)}`), "kettle"), /a row is over 16 MB/);
+});
+
+test("in XML as in CSV, the price outranks the list price and the cost", async () => {
+  const item = "<item><title>Kettle</title><cost>5 EUR</cost><rrp>60 EUR</rrp><price>45 EUR</price></item>";
+  assert.match((await offersIn(Buffer.from(`<rss>${item}</rss>`), "kettle"))[0], /^Kettle: 45.00 EUR/);
+});
+
+test("two plain lists whose files share a name do not replace each other", async () => {
+  const dataDir = newFolder();
+  const importing = (name) => {
+    const path = join(newFolder(), name);
+    writeFileSync(path, gzipSync("title,price\nKettle,5 EUR"));
+    return cli(dataDir, ["catalog", "import", path]);
+  };
+  for (const name of ["shop.de.csv.gz", "shop.fr.csv.gz"]) assert.equal((await importing(name)).status, 0);
+  assert.match((await importing("shop.de.csv.gz")).stderr, /"shop.de" came from .* another name/);
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ask, newFolder, open } from "./support/errand.mjs";
+import { ask, cli, newFolder, open } from "./support/errand.mjs";
 import { idsOf, lastAnswer, stocked } from "./support/lists.mjs";
 import { call, say, shopper, startModel } from "./support/model.mjs";
 
@@ -182,4 +182,43 @@ test("at the step limit, the offers found so far are the answer", async (t) => {
   const { result } = await ask(await open(t, { model, shopping: true, limits: { steps: 2 } }), "an umbrella");
   assert.deepEqual([result.outcome, result.picks.length], ["fallback", 2]);
   assert.match(result.text, /not fully compared/);
+});
+
+test("a length, a model's name or a lone letter is part of the product", async (t) => {
+  const list = `id,title,price
+a,HDMI Cable 6 ft,9 USD
+b,Orvane RS 175 Headset,200 USD
+c,Gamebox Series X 1TB Console,500 USD
+d,Gamebox Series S 1TB Console,300 USD
+e,Cola Cans 8 x 330ml,5 USD
+f,Acme Dishwasher Freestanding,400 USD
+g,Dishwasher Tablets,4 USD`;
+  const errand = await open(t, { dataDir: await stocked(list), shopping: true });
+  for (const [query, ids] of [
+    ["6 ft cable", "a"],
+    ["RS 175", "b"],
+    ["cheapest gamebox series x", "c"],
+    ["cola 330ml x 8", "e"],
+    ["cheapest dishwasher", "f"],
+  ]) {
+    assert.equal(idsOf(await lastAnswer(errand, query)), ids, query);
+  }
+});
+
+test("a row with no id is still listed after its list is edited above it", async (t) => {
+  const dataDir = newFolder();
+  const importing = (rows) => {
+    writeFileSync(join(dataDir, "list.csv"), `title,price\n${rows}`);
+    return cli(dataDir, ["catalog", "import", join(dataDir, "list.csv")]);
+  };
+  await importing("Alder Kettle,30 USD");
+  const errand = await open(t, { dataDir, shopping: true });
+  await ask(errand, "kettle", { threadId: "t" });
+  await importing("Birchen Mug,3 USD\nAlder Kettle,25 USD");
+  const { result } = await ask(errand, "the first one", { threadId: "t" });
+  assert.deepEqual(
+    result.picks.map(({ price }) => price.amount),
+    ["25.00"],
+    result.text,
+  );
 });

@@ -5,14 +5,21 @@ use std::sync::Arc;
 use errand_net::Result;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::market::PAGE;
+use crate::page_offer::PAGE;
 use crate::sources::Guarded;
-use crate::text::web_address;
-use crate::watch::is_titled_alike;
+use crate::text::{site_of, web_address};
 use crate::{Filter, Language, Market, Offer, Search, SourceKind};
 
 const FRESH_MS: u32 = 3_600_000;
 const PRODUCTS_READ: usize = 20;
+
+impl Offer {
+    /// Who is asked about it, in words that no seller wrote: its source, or a page's site.
+    pub fn origin(&self) -> String {
+        let page = self.url.as_deref().and_then(web_address).filter(|_| self.source == PAGE);
+        page.map_or_else(|| self.source.clone(), |url| site_of(&url).into())
+    }
+}
 
 impl Market {
     /// A catalogue costs nothing to ask, so only an online offer is ever taken on trust.
@@ -32,7 +39,7 @@ impl Market {
     ) -> Result<Option<Offer>> {
         let is_a_page = offer.source == PAGE || self.online_source_of(offer).is_some_and(Guarded::searches_the_web);
         let now = match offer.url.as_deref().and_then(web_address).filter(|_| is_a_page) {
-            Some(url) => Some(self.offer_at(&url, is_named).await?).filter(|now| is_titled_alike(now, offer)),
+            Some(url) => Some(self.offer_at(&url, is_named).await?).filter(|now| now.is_titled_like(offer)),
             None => {
                 let filter =
                     Filter { exclude: exclude.into(), sellers: vec![offer.seller.clone()], ..Filter::default() };

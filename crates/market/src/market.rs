@@ -1,31 +1,23 @@
 //! The catalogues, the sources that are on, and the shopper's place, as one.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
-use std::time::Duration;
 
-use errand_net::{Breaker, Error, ErrorCode, Http, Result};
+use errand_net::{Breaker, Http, Result};
 use futures_util::future::join_all;
 use regex::Regex;
-use url::Url;
 
 use crate::catalog::Batch;
 use crate::error::invalid;
-use crate::listing::{Listing, Origin};
+use crate::listing::Origin;
 use crate::money::RateBook;
-use crate::sources::{Ask, Guarded, Link, quote_cart, read_page};
+use crate::sources::{Ask, Guarded};
 use crate::text::pattern;
 use crate::{
-    Catalog, Currency, Found, Language, MarketSettings, Money, Offer, Place, Pricing, Search, SourceFailure,
-    SourceKind, Taxes, WebPage, off_thread, page,
+    Catalog, Currency, Found, MarketSettings, Money, Offer, Place, Pricing, Search, SourceFailure, SourceKind, Taxes,
+    WebPage, off_thread,
 };
 
-/// The source of an offer that was read from a link.
-pub(crate) const PAGE: &str = "page";
-const PAGE_WAIT: Duration = Duration::from_secs(20);
-const CART_WAIT: Duration = Duration::from_secs(10);
 /// No source takes a longer query.
 const QUERY_CHARS: usize = 200;
 
@@ -39,8 +31,8 @@ static CONTACT: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct Market {
     pub(crate) data_dir: PathBuf,
-    settings: MarketSettings,
-    http: Http,
+    pub(crate) settings: MarketSettings,
+    pub(crate) http: Http,
     catalog: Arc<Catalog>,
     pub(crate) sources: Arc<[Guarded]>,
     rates: Arc<RateBook>,
@@ -203,69 +195,4 @@ impl Market {
     async fn refresh_rates(&self) -> bool {
         !self.sources.is_empty() && self.rates.refresh(&self.http).await
     }
-
-    /// Only an address that `is_named` by the computer's own user may be a private one.
-    pub async fn offer_at(&self, url: &Url, is_named: bool) -> Result<Offer> {
-        let late = |_| Error::new(ErrorCode::Timeout, "The page did not load within 20 s.");
-        Ok(offer_of(&tokio::time::timeout(PAGE_WAIT, read_page(&self.http, url, is_named)).await.map_err(late)??))
-    }
-
-    /// A saved page, which may be gzipped. `url` is where it came from.
-    pub fn offer_in(file: &Path, url: Option<&Url>) -> Result<Offer> {
-        let read = |source: &mut dyn Read| {
-            let mut bytes = Vec::new();
-            let read = source.take(page::MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
-            read.map(|_| bytes).map_err(|error| invalid(format!("Could not read {}: {error}.", file.display())))
-        };
-        let mut bytes = read(
-            &mut File::open(file).map_err(|error| invalid(format!("Could not open {}: {error}.", file.display())))?,
-        )?;
-        if bytes.starts_with(&[0x1f, 0x8b]) {
-            bytes = read(&mut flate2::read::MultiGzDecoder::new(&bytes[..]))?;
-        }
-        Ok(offer_of(&page::read(&bytes, None, url)?))
-    }
-
-    /// Whether the offer's shop has a cart to ask, the user has agreed to that, and it has not been done.
-    pub fn may_ask_cart(&self, offer: &Offer) -> bool {
-        self.settings.ask_carts == Some(true)
-            && self.settings.ship_to.is_some()
-            && offer.is_buyable()
-            && offer.delivery.as_ref().is_some_and(|it| it.cart.is_some() && it.rates.is_empty())
-    }
-
-    /// The offer with its shop's own figure for shipping, if the shop gives one.
-    pub async fn with_cart_quote(&self, offer: &Offer) -> Result<Offer> {
-        let (mut quoted, may_ask) = (offer.clone(), self.may_ask_cart(offer));
-        let Some((delivery, to)) = quoted.delivery.as_mut().filter(|_| may_ask).zip(self.settings.ship_to.as_ref())
-        else {
-            return Ok(quoted);
-        };
-        let Some((cart, shop)) = delivery.cart.as_ref().and_then(|cart| Some((cart, cart.shop.parse::<Url>().ok()?)))
-        else {
-            return Ok(quoted);
-        };
-        let is_named = self.sources.iter().any(|source| source.link.url.origin() == shop.origin());
-        let link = Link { is_named, ..Link::new(&offer.source, shop, self.http.clone()) };
-        let profile =
-            self.settings.sources.as_ref().and_then(|all| all.get(&offer.source)?.profile_url.as_ref()?.parse());
-        let asking =
-            quote_cart(&link, &cart.item, to, self.settings.postal_code.as_deref(), profile.map(|(url, _)| url.into()));
-        let late = |_| Error::new(ErrorCode::Timeout, "The shop's cart did not answer within 10 s.");
-        if let Some((price, rate)) = tokio::time::timeout(CART_WAIT, asking).await.map_err(late)?? {
-            delivery.rates.push(rate);
-            // The cart's is the price that would be paid.
-            if price.is_some() && price != offer.price {
-                delivery.is_localized |= price.map(|it| it.currency) != offer.price.map(|it| it.currency);
-                (quoted.price, quoted.unit_price) = (price, None);
-            }
-        }
-        Ok(quoted)
-    }
-}
-
-fn offer_of(listing: &Listing) -> Offer {
-    let mut offer = listing.offer(&listing.quotes[0], &Origin::today(PAGE), Language::English);
-    listing.add_unit_price(&mut offer);
-    offer
 }

@@ -2,7 +2,11 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
+use crate::text::{Token, tokens};
 use crate::{Country, Money, Place, UnitPrice};
+
+/// Starts the id of a row that has none of its own.
+pub(crate) const BY_LINE: &str = "line ";
 
 /// One seller's terms for one product.
 #[skip_serializing_none]
@@ -106,7 +110,19 @@ pub struct Cart {
 
 impl Offer {
     pub fn is_same_listing(&self, other: &Self) -> bool {
-        (&self.source, &self.source_id) == (&other.source, &other.source_id)
+        let is_same = match self.source_id.starts_with(BY_LINE) {
+            // A row moves when its list is edited.
+            true => self.seller == other.seller && (self.product == other.product || self.title == other.title),
+            false => self.source_id == other.source_id,
+        };
+        is_same && self.source == other.source
+    }
+
+    /// One has all the other's words but a quarter.
+    pub(crate) fn is_titled_like(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|offer| tokens(&offer.title));
+        let [a, b] = [&a, &b].map(|title| title.iter().flat_map(Token::pieces).collect::<Vec<_>>());
+        a.iter().filter(|word| b.contains(word)).count() * 4 >= a.len().min(b.len()) * 3
     }
 
     /// Whether a shopper could pay a known price for it.

@@ -56,10 +56,9 @@ pub enum Per {
     Kg,
     L,
     Item,
-    M,
 }
 
-/// What is in a pack: so many kilos, litres, pieces or metres.
+/// What is in a pack: so many kilos, litres or pieces.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Content {
     pub amount: Decimal,

@@ -1,14 +1,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use ts_rs::TS;
 
 use crate::Currency;
 
 /// An ISO 3166-1 country.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, TS)]
 #[ts(type = "string")]
 pub struct Country(iso_currency::Country);
 
@@ -55,8 +54,7 @@ impl fmt::Display for Country {
 }
 
 /// A country, and perhaps a state or province of it: `GB`, `US-NY`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr, TS)]
 #[ts(type = "string")]
 pub struct Place {
     pub country: Country,
@@ -88,25 +86,6 @@ impl fmt::Display for Place {
         self.region.iter().try_for_each(|region| write!(f, "-{region}"))
     }
 }
-
-macro_rules! stored_as_text {
-    ($($name:ty),*) => {$(
-        impl TryFrom<String> for $name {
-            type Error = String;
-
-            fn try_from(code: String) -> Result<Self, String> {
-                code.parse()
-            }
-        }
-
-        impl From<$name> for String {
-            fn from(value: $name) -> Self {
-                value.to_string()
-            }
-        }
-    )*};
-}
-stored_as_text!(Country, Place);
 
 #[cfg(test)]
 mod tests {

@@ -132,6 +132,38 @@ fn shared_words_do_not_make_a_match() {
 }
 
 #[test]
+fn words_after_a_namesake_do_not_hide_it_and_goods_named_after_it_stay_out() {
+    let shop = Shop::new();
+    let feed = "id,title,product_type,price
+plain,Acme Dishwasher,,400 HKD
+described,Acme Dishwasher Freestanding 14 Place Settings,,300 HKD
+tablets,Dishwasher Lemon Tablets 40,,30 HKD
+unknown,Acme TV Horizon,,900 HKD
+mount,TV Wall Mount,,90 HKD
+fits,Wall Arm for TV,,80 HKD
+filed,TV Console,Consoles,500 HKD
+oven,Acme Microwave Oven,,500 HKD
+fridge,海星冰箱家用双开门,,900 HKD
+magnet,冰箱贴创意,,9 HKD
+cherry,车厘子,,50 HKD";
+    shop.import("homeware.csv", feed).unwrap();
+    let found = |query| shop.search(query, Filter::default());
+    for (query, expected, is_unsure) in [
+        ("dishwasher", &["described", "plain"][..], false),
+        ("microwave", &["oven"], false),
+        ("tv", &["unknown"], true),
+        ("冰箱", &["fridge"], true),
+    ] {
+        assert_eq!(
+            (shop.ids(query), found(query).only_mentions),
+            (expected.iter().map(|id| id.to_string()).collect(), is_unsure),
+            "{query}"
+        );
+    }
+    assert_eq!(shop.ids("车"), [""; 0]);
+}
+
+#[test]
 fn a_budget_never_changes_the_product_and_crosses_currencies_only_by_a_rate() {
     let shop = Shop::new();
     assert_eq!(ids(&shop.search("milk", up_to(18, "$"))), ["milk-2", "sold-out"]);
@@ -161,7 +193,7 @@ fn importing_again_replaces_and_a_failed_import_changes_nothing() {
 fn another_shops_file_of_the_same_name_does_not_replace() {
     let shop = Shop::new();
     let error = shop.import("other/grocer.csv", "title,price,seller\nTea,1 HKD,Other\n").unwrap_err();
-    assert!(error.to_string().contains("other sellers"), "{error}");
+    assert!(error.to_string().contains("another seller's"), "{error}");
     assert_eq!(shop.ids("milk").len(), 4);
 }
 

@@ -682,7 +682,7 @@ export type OtherSeller = { seller: string, url?: string, stock: Stock, total?: 
 
 export type Outcome = "answered" | "fallback";
 
-export type Per = "kg" | "l" | "item" | "m";
+export type Per = "kg" | "l" | "item";
 
 /**
  * An offer in an answer.
@@ -1137,11 +1137,7 @@ url?: string, about: string,
 /**
  * What leaves this computer.
  */
-sends: string,
-/**
- * Whether its offers may go into a price history.
- */
-mayBeKept: boolean, };
+sends: string, };
 
 export type SourceKind = "shopify" | "pricewatch" | "ebay" | "serpapi" | "tavily" | "searxng" | "ucp" | "woocommerce";
 

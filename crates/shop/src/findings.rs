@@ -41,7 +41,7 @@ pub(crate) struct Findings {
     pub assumed: Option<(String, String)>,
     /// Every price, total and part of one that the tools have given.
     pub amounts: Vec<Money>,
-    /// It reads some 80 tokens a second, so results give it ids and titles alone.
+    /// A small model reads slowly, so results give it ids and titles alone.
     pub is_for_small_model: bool,
     pub summary: Option<Answer>,
 }

@@ -89,7 +89,7 @@ async fn current(turn: &ShopTurn, it: Registered) -> Result<Registered, Box<Drop
         }
         Ok(None) => Why::Gone,
         Err(error) => {
-            findings.add_failure(SourceFailure { source: it.offer.seller.clone(), error });
+            findings.add_failure(SourceFailure { source: it.offer.origin(), error });
             Why::Unchecked
         }
     };

@@ -87,7 +87,6 @@ export const CONVERSATION = {
   per_kg: ["kg", "千克", "公斤"],
   per_l: ["L", "升", "公升"],
   per_item: ["item", "件", "件"],
-  per_m: ["m", "米", "米"],
   in_stock: ["In stock", "有货", "有貨"],
   out_of_stock: ["Out of stock", "缺货", "缺貨"],
   preorder: ["Pre-order", "预订", "預訂"],

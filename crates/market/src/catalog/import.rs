@@ -15,6 +15,7 @@ use crate::listing::{Listing, Origin};
 use crate::{BadRow, Language};
 
 const MAX_LISTED_SELLERS: usize = 100;
+const MAX_NAME_CHARS: usize = 200;
 const BATCH_ROWS: usize = 512;
 const SAMPLE_FEED: &[u8] = include_bytes!("../../sample-shop.tsv");
 
@@ -50,11 +51,11 @@ impl Catalog {
     pub fn import(&self, file: &Path, options: &ImportOptions, on: impl FnMut(ImportEvent)) -> Result<ImportReport> {
         let cannot_open = |error| invalid(format!("Could not open {}: {error}.", file.display()));
         let feed = Feed::open(File::open(file).map_err(cannot_open)?, &options.file)?;
-        let stem = file.file_prefix().filter(|_| file.extension().is_some_and(|it| it == "gz")).or(file.file_stem());
-        let stem = stem.unwrap_or_default().to_string_lossy();
+        let unpacked = if file.extension().is_some_and(|it| it == "gz") { &file.with_extension("") } else { file };
+        let stem = unpacked.file_stem().unwrap_or_default().to_string_lossy();
         let name = options.name.as_deref().or(feed.fixed_name()).unwrap_or(&stem).trim().to_owned();
-        if name.is_empty() {
-            return Err(invalid("The catalogue's name is empty."));
+        if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
+            return Err(invalid("A price list's name must be 1 to 200 characters long."));
         }
         let is_named_by_file = options.name.is_none() && feed.fixed_name().is_none();
         let file = std::path::absolute(file).map_err(cannot_open)?.display().to_string();
@@ -82,6 +83,9 @@ impl Catalog {
     /// Keeps what a source's feed holds. See [`Self::with_sources`].
     pub(crate) fn keep_download(&self, bytes: Vec<u8>, catalog: CatalogInfo) -> Result<()> {
         let feed = Feed::open(Cursor::new(bytes), &FileOptions::default())?;
+        if feed.fixed_name().is_none() {
+            return Err(invalid("The reply is not a Price Watch array."));
+        }
         let mut report = ImportReport { catalog, ..ImportReport::default() };
         write(&self.download_path(&report.catalog.name), |add| report.count(feed, drop, add).map(|()| report.catalog))
     }
@@ -180,11 +184,12 @@ pub(super) fn sample() -> Result<Shelf> {
 
 /// Two shops may both call their file feed.csv. One must not silently take the other's place.
 fn check_same_list(old: &CatalogInfo, new: &CatalogInfo) -> Result<()> {
-    if old.file == new.file || old.sellers.iter().any(|seller| new.sellers.contains(seller)) {
+    // A row with no seller has the list's name for one, which shows nothing.
+    if old.file == new.file || old.sellers.iter().any(|seller| *seller != old.name && new.sellers.contains(seller)) {
         return Ok(());
     }
     Err(invalid(format!(
-        "The catalogue {:?} holds other sellers' offers, from {}. Give this one another name to keep both, or give \
+        "The catalogue {:?} came from {}, and may be another seller's. Give this one another name to keep both, or give \
          that name to replace it.",
         old.name, old.file
     )))

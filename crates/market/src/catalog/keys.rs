@@ -4,14 +4,15 @@ use std::hash::Hasher;
 
 use fnv::FnvHasher;
 
-use super::kind::{head_of, is_called, kind_endings, subjects_of, title_head, without_codes};
+use super::kind::{first_phrase, head_of, is_called, kind_endings, without_codes};
 use super::names::NameKind;
+use super::namesake::{Subject, is_namesake, subjects_of};
 use crate::listing::{LIST_MARKS, Listing};
 use crate::text::goods::{FITS, names_an_accessory, scrap_in, without_extras};
-use crate::text::{Class, Token, fold, tokens, tokens_of_folded};
+use crate::text::{Class, Token, fold, is_times, tokens, tokens_of_folded};
 
 /// Words that a listing need not have.
-const JOINERS: [&str; 11] = ["and", "or", "the", "of", "with", "for", "in", "by", "to", "an", "x"];
+const JOINERS: [&str; 10] = ["and", "or", "the", "of", "with", "for", "in", "by", "to", "an"];
 
 #[derive(Clone, Copy)]
 pub(super) enum Field {
@@ -26,7 +27,7 @@ pub(super) enum Field {
     TitledAs,
     /// A whole category.
     Category,
-    /// A thing that other goods are named after, if it is that thing itself.
+    /// A thing that other goods are named after, if it may be that thing itself.
     Subject,
     Product,
     /// A word of the title that comes only after "for".
@@ -77,13 +78,14 @@ impl Key {
     }
 }
 
-pub(super) fn is_needed(token: &Token) -> bool {
-    !JOINERS.contains(&token.term.as_str())
+pub(super) fn needed(phrase: &[Token]) -> impl Iterator<Item = &Token> {
+    let is_needed = |(at, token): &(usize, &Token)| !JOINERS.contains(&token.term.as_str()) && !is_times(phrase, *at);
+    phrase.iter().enumerate().filter(is_needed).map(|(_, token)| token)
 }
 
 /// The length of a title's distinct words. A shorter query cannot have them all.
 fn needed_bytes(title: &[Token]) -> usize {
-    let mut pieces: Vec<_> = title.iter().filter(|it| is_needed(it)).flat_map(Token::pieces).collect();
+    let mut pieces: Vec<_> = needed(title).flat_map(Token::pieces).collect();
     pieces.sort_unstable();
     pieces.dedup();
     pieces.iter().map(|piece| piece.len()).sum()
@@ -101,12 +103,14 @@ impl Entry {
     pub fn of(listing: &Listing) -> Self {
         let mut entry = Self { keys: Vec::with_capacity(64), title_bytes: u8::MAX, needed_bytes: u8::MAX };
         let brands: Vec<_> = listing.brand.all().map(tokens).collect();
+        let categories: Vec<Vec<_>> =
+            listing.kinds.iter().map(|it| it.split(LIST_MARKS).map(tokens).collect()).collect();
+        let heads = categories.iter().flatten().filter_map(|name| head_of(name));
+        let filed_as: Vec<_> = heads.filter(|head| !is_namesake(head)).map(|head| head.term.as_str()).collect();
         for title in listing.title.all() {
-            entry.add_title(&fold(title), &brands);
+            entry.add_title(&fold(title), &brands, &filed_as);
         }
-        for category in &listing.kinds {
-            entry.add_category(category);
-        }
+        categories.iter().for_each(|names| entry.add_category(names));
         entry.keys.extend(listing.kinds.is_empty().then_some(Key::UNFILED));
         entry.keys.extend(listing.condition.as_ref().filter(|it| scrap_in(&fold(it)).is_some()).map(|_| Key::SCRAP));
         listing.details().for_each(|detail| entry.add_text(Field::Detail, &tokens(detail)));
@@ -122,12 +126,15 @@ impl Entry {
         entry
     }
 
-    fn add_title(&mut self, folded: &str, brands: &[Vec<Token>]) {
+    fn add_title(&mut self, folded: &str, brands: &[Vec<Token>], filed_as: &[&str]) {
         let title = tokens_of_folded(folded);
         self.add_text(Field::Title, &title);
         let words = without_codes(folded, &title);
-        self.add_head(Field::TitledAs, title_head(folded, &words));
-        self.keys.extend(subjects_of(&words).map(|subject| Key::new(Field::Subject, [subject])));
+        self.add_head(Field::TitledAs, head_of(first_phrase(folded, &words)));
+        for Subject { name, is_certain } in subjects_of(folded, &words, filed_as) {
+            self.keys.push(Key::new(Field::Subject, [name]));
+            self.keys.extend(is_certain.then(|| Key::new(Field::TitledAs, [name])));
+        }
         self.keys.push(Key::of_name(NameKind::Title, &title));
         self.keys.extend(names_an_accessory(without_extras(folded, &title)).then_some(Key::ACCESSORY));
         let (own, others) = title.split_at(
@@ -150,12 +157,11 @@ impl Entry {
         self.needed_bytes = self.needed_bytes.min(capped(needed_bytes(&title)));
     }
 
-    fn add_category(&mut self, category: &str) {
-        let names: Vec<_> = category.split(LIST_MARKS).map(tokens).collect();
-        for name in &names {
+    fn add_category(&mut self, names: &[Vec<Token>]) {
+        for name in names {
             self.add_text(Field::Kind, name);
             self.add_head(Field::FiledAs, head_of(name));
-            if is_called(&names, name) {
+            if is_called(names, name) {
                 self.keys.push(Key::new(Field::Category, name.iter().map(|token| token.term.as_str())));
             }
         }

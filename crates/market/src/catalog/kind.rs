@@ -16,18 +16,10 @@ static TRAILERS: LazyLock<FnvHashSet<&str>> = LazyLock::new(|| {
         .split(' ')
         .collect()
 });
-/// Stems of things that other goods are named after. A laptop backpack is no laptop, and table salt no table.
-static NAMESAKES: LazyLock<FnvHashSet<&str>> = LazyLock::new(|| {
-    "laptop comput phone tv camera car bike bicycl tabl desk bed sofa oven microwav fridg dishwash iron fan watch kettl \
-    knife 电脑 笔记本电脑 手机 电视 相机 车 汽车 单车 床 冰箱 微波炉 洗衣机"
-        .split(' ')
-        .collect()
-});
 
 /// Its last word, before any "for …", size or colour.
 pub(super) fn head_of(phrase: &[Token]) -> Option<&Token> {
-    let tail = phrase.iter().skip(1).position(|token| ["for", "with", "in"].contains(&token.term.as_str()));
-    let mut phrase = &phrase[..tail.map_or(phrase.len(), |at| at + 1)];
+    let mut phrase = before_preposition(phrase);
     loop {
         let is_unit = |token: &Token| {
             UNITS.contains(&token.term.as_str()) || (token.class == Class::Han && token.term.len() <= 6)
@@ -39,6 +31,16 @@ pub(super) fn head_of(phrase: &[Token]) -> Option<&Token> {
             _ => return phrase.last(),
         };
     }
+}
+
+fn before_preposition(phrase: &[Token]) -> &[Token] {
+    let tail = phrase.iter().skip(1).position(|token| ["for", "with", "in"].contains(&token.term.as_str()));
+    &phrase[..tail.map_or(phrase.len(), |at| at + 1)]
+}
+
+/// A unit, a colour or the like.
+pub(super) fn is_trailer(word: &Token) -> bool {
+    UNITS.contains(&word.term.as_str()) || TRAILERS.contains(word.term.as_str())
 }
 
 /// Whether it has a number that is no size or count.
@@ -73,12 +75,14 @@ pub(super) fn without_codes<'a>(folded: &str, title: &'a [Token]) -> Cow<'a, [To
 }
 
 /// What follows a dash, bracket or comma in a title is a flavour or a variant.
-pub(super) fn title_head<'a>(folded: &str, title: &'a [Token]) -> Option<&'a Token> {
+pub(super) fn first_phrase<'a>(folded: &str, title: &'a [Token]) -> &'a [Token] {
     let is_mark = |(at, c): &(usize, char)| {
         matches!(c, '(' | ',' | '|') || (matches!(c, '-' | '–') && folded[at + c.len_utf8()..].starts_with(' '))
     };
-    let end = folded.char_indices().find(is_mark).map_or(folded.len(), |(at, _)| at);
-    head_of(&title[..title.partition_point(|token| token.span.start < end)])
+    let start = title.first().map_or(0, |first| first.span.start);
+    let mut marks = folded[start..].char_indices().map(|(at, c)| (start + at, c)).filter(is_mark);
+    let end = marks.next().map_or(folded.len(), |(at, _)| at);
+    before_preposition(&title[..title.partition_point(|token| token.span.start < end)])
 }
 
 /// A word stands for its own kind. In Chinese the kind is at the end of a run, in its last character or last two:
@@ -105,25 +109,4 @@ pub(super) fn is_called(category: &[Vec<Token>], name: &[Token]) -> bool {
     let others: Vec<_> = category.iter().map(|other| flat(other)).filter(|other| *other != name).collect();
     let is_akin = |other: &String| other.contains(&name) || name.chars().any(|c| is_han(c) && other.contains(c));
     others.is_empty() || others.iter().any(is_akin)
-}
-
-pub(super) fn is_namesake(head: &Token) -> bool {
-    NAMESAKES.contains(head.term.as_str())
-}
-
-/// The namesakes that a title has other than to describe something else.
-pub(super) fn subjects_of(title: &[Token]) -> impl Iterator<Item = &str> {
-    let endings = title.iter().flat_map(|token| {
-        token
-            .term
-            .char_indices()
-            .take_while(|(at, _)| *at == 0 || token.class == Class::Han)
-            .map(|(at, _)| &token.term[at..])
-    });
-    endings.filter(|ending| NAMESAKES.contains(ending)).filter(move |namesake| {
-        let is_inside =
-            |it: &Token| it.class == Class::Han && it.term.contains(namesake) && !it.term.ends_with(namesake);
-        let comes_before_a_word = |pair: &[Token]| pair[0].term == *namesake && pair[1].class == Class::Word;
-        !title.iter().any(is_inside) && !title.windows(2).any(comes_before_a_word)
-    })
 }

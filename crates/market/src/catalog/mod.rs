@@ -7,6 +7,7 @@ mod import;
 mod keys;
 mod kind;
 mod names;
+mod namesake;
 mod products;
 mod relevance;
 mod search;

@@ -7,9 +7,10 @@
 use errand_net::Result;
 use roaring::RoaringBitmap as Rows;
 
-use super::keys::{Field, Key, is_needed};
-use super::kind::{has_model_number, head_of, is_namesake, kind_asked_for};
+use super::keys::{Field, Key, needed};
+use super::kind::{has_model_number, head_of, kind_asked_for};
 use super::names::NameKind;
+use super::namesake::is_namesake;
 use super::shelf::Shelf;
 use crate::listing::Listing;
 use crate::text::goods::{FITS, names_an_accessory, scrap_in};
@@ -64,7 +65,7 @@ impl Query {
         Self {
             names_a_model,
             asks_for_scrap: scrap_in(folded).is_some(),
-            terms: whole.iter().filter(|token| is_needed(token)).cloned().collect(),
+            terms: needed(&whole).cloned().collect(),
             whole,
         }
     }
@@ -176,8 +177,7 @@ fn first_with_rows<const N: usize>(grades: [(Grade, Rows); N]) -> Option<(Grade,
 
 /// Whether `text` has every word and character of `phrase`, in any order.
 fn covers(text: &[Token], phrase: &[Token]) -> bool {
-    let mut needed = phrase.iter().filter(|token| is_needed(token)).flat_map(Token::pieces);
-    needed.all(|piece| text.iter().flat_map(Token::pieces).any(|it| it == piece))
+    needed(phrase).flat_map(Token::pieces).all(|piece| text.iter().flat_map(Token::pieces).any(|it| it == piece))
 }
 
 impl Shelf {

@@ -24,7 +24,7 @@ pub enum Order {
     Relevance,
     /// By the total.
     Price,
-    /// By the total for a kilo, litre, piece or metre: whichever most of the matches are sold by.
+    /// By the total for a kilo, litre or piece: whichever most of the matches are sold by.
     UnitPrice,
 }
 

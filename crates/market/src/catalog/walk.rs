@@ -169,7 +169,7 @@ impl<'a> Walk<'a> {
         }
         let measures: Vec<_> = hits.iter().filter_map(|(_, hit)| Some(hit.offers[0].unit_price?.per)).collect();
         let sold_by = |per: &Per| measures.iter().filter(|it| *it == per).count();
-        self.per = [Per::Item, Per::M, Per::L, Per::Kg].into_iter().max_by_key(sold_by);
+        self.per = [Per::Item, Per::L, Per::Kg].into_iter().max_by_key(sold_by);
         for (at, mut hit) in hits {
             hit.place.unit_total = self.unit_total(&hit.offers[0]);
             self.read.insert((hit.place, at.shelf, at.row), hit);

@@ -62,7 +62,7 @@ impl Taxes {
     /// The user's zones take the place of the built-in ones of the same name.
     pub(crate) fn read(data_dir: &Path) -> Result<Option<Self>> {
         let path = Self::path(data_dir);
-        let text = match std::fs::read_to_string(&path) {
+        let text = match errand_net::read_text_file(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             text => text.map_err(storage(&path))?,
         };

@@ -81,9 +81,7 @@ impl Feed {
     pub fn open(mut file: impl Read + Seek + 'static, options: &FileOptions) -> Result<Self> {
         // A pipe has no length.
         let size = file.seek(SeekFrom::End(0)).and_then(|size| file.rewind().map(|()| size)).unwrap_or(0);
-        if size > MAX_FILE_BYTES {
-            return Err(invalid("A file may be 2 GB at most."));
-        }
+        check_file_size(size)?;
         let progress = Rc::new(Progress { of: size, bytes: 0.into() });
         let mut file = BufReader::with_capacity(64 << 10, file);
         let format = match file.fill_buf().map_err(unreadable)? {
@@ -136,6 +134,10 @@ impl Feed {
         }
         rows.finish()
     }
+}
+
+pub fn check_file_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_FILE_BYTES { Err(invalid("A file may be 2 GB at most.")) } else { Ok(()) }
 }
 
 fn unreadable(error: impl fmt::Display) -> Error {

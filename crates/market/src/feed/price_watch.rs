@@ -12,7 +12,7 @@ use crate::error::invalid;
 use crate::language::Localized;
 use crate::listing::{Listing, Quote, full_title, kinds_in};
 use crate::money::parse_price;
-use crate::text::tidy;
+use crate::text::{start_of, tidy};
 use crate::{Currency, Language};
 use errand_net::Result;
 
@@ -20,6 +20,9 @@ pub(super) const CREDIT: &str = "Online Price Watch, Consumer Council, Hong Kong
 
 /// It is read whole. The real file is under 3 MB.
 const MAX_BYTES: u64 = 256 << 20;
+const MAX_PRODUCT_BYTES: usize = 64 << 10;
+const MAX_PROMOTION_BYTES: usize = 1000;
+const MAX_PRICES: usize = 50;
 
 /// Code, English, simplified, traditional.
 const CHAINS: [[&str; 4]; 9] = [
@@ -102,6 +105,9 @@ pub(super) fn read(text: impl Read, sink: Sink) -> Result<()> {
 
 /// One chain's bad price does not take the others' with it.
 fn parse(product: &RawValue, bad_prices: &mut Vec<String>) -> Result<Listing, String> {
+    if product.get().len() > MAX_PRODUCT_BYTES {
+        return Err("it is over 64 KB".into());
+    }
     let product: Product = serde_json::from_str(product.get()).map_err(|error| {
         // Its line and column count from the start of the product, which would mislead.
         error.to_string().split(" at line ").next().unwrap_or_default().to_owned()
@@ -109,6 +115,9 @@ fn parse(product: &RawValue, bad_prices: &mut Vec<String>) -> Result<Listing, St
     let id = text_of(&product.code);
     if id.is_empty() {
         return Err("it has no code".into());
+    }
+    if product.prices.len() > MAX_PRICES {
+        return Err("it has over 50 prices".into());
     }
     let (brand, name) = (product.brand.unwrap_or_default().tidy(), product.name.tidy());
     let (parent, kind) = (product.cat2_name.unwrap_or_default().tidy(), product.cat3_name.unwrap_or_default().tidy());
@@ -119,7 +128,8 @@ fn parse(product: &RawValue, bad_prices: &mut Vec<String>) -> Result<Listing, St
         let own = promotions.iter().filter(|promotion| promotion.supermarket_code.eq_ignore_ascii_case(chain));
         let own: Vec<_> = own.map(|promotion| promotion.text.tidy()).collect();
         let promotion = Localized::from_fn(|language| {
-            own.iter().map(|text| text.get(language).trim_end_matches([' ', '/'])).collect::<Vec<_>>().join("; ")
+            let texts: Vec<_> = own.iter().map(|text| text.get(language).trim_end_matches([' ', '/'])).collect();
+            start_of(&texts.join("; "), MAX_PROMOTION_BYTES).into()
         });
         match parse_price(&text_of(price), Some(Currency::HKD).into()) {
             Ok(price) => {

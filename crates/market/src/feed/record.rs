@@ -14,6 +14,7 @@ use super::{Defaults, check_title};
 use crate::language::Localized;
 use crate::listing::{DESCRIPTION_BYTES, Listing, MAX_TITLE_BYTES, Quote, Sale, full_title, kinds_in};
 use crate::money::{Convention, parse_charge, parse_price};
+use crate::offer::BY_LINE;
 use crate::pack::Pack;
 use crate::text::{fold, pattern, site_of, start_of, tidy, web_address, words_of_html};
 use crate::{Delivery, Money, Place, ShippingRate, Stock, Unit};
@@ -97,7 +98,7 @@ impl<'a> Record<'a> {
             id: self
                 .code(Column::Id)
                 .or_else(|| self.code(Column::Sku))
-                .unwrap_or_else(|| format!("line {}", self.line)),
+                .unwrap_or_else(|| format!("{BY_LINE}{}", self.line)),
             title: Localized {
                 en: title(Column::Title),
                 hans: title(Column::TitleHans),

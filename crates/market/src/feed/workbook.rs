@@ -18,6 +18,8 @@ use crate::text::pattern;
 
 /// A workbook's texts and styles are held in memory.
 const MAX_HELD_BYTES: u64 = 256 << 20;
+/// Excel holds 32,767 characters.
+const MAX_CELL_BYTES: usize = 128 << 10;
 const HEADER_ROWS: u32 = 1000;
 const MAX_COLUMNS: usize = 1000;
 
@@ -30,7 +32,8 @@ pub(super) fn read(mut file: impl Read + Seek, rows: &mut Rows) -> Result<()> {
         .iter()
         .filter(|it| it.visible == SheetVisible::Visible && it.typ == SheetType::WorkSheet);
     let names: Vec<_> = sheets.map(|sheet| sheet.name.clone()).collect();
-    let mut has_any_header = false;
+    // A text is stored once, however many cells show it.
+    let (mut has_any_header, mut text_bytes) = (false, 0);
     for name in &names {
         let label = if names.len() > 1 { name.clone() } else { String::new() };
         let mut cells = book.worksheet_cells_reader(name).map_err(unreadable)?;
@@ -63,6 +66,13 @@ pub(super) fn read(mut file: impl Read + Seek, rows: &mut Rows) -> Result<()> {
             if column < MAX_COLUMNS {
                 row.resize(row.len().max(column + 1), String::new());
                 row[column] = text_of(cell.get_value(), formats.get(style).unwrap_or(&Format::default()));
+                text_bytes += row[column].len() as u64;
+                if row[column].len() > MAX_CELL_BYTES || text_bytes > MAX_FILE_BYTES {
+                    return Err(invalid(format!(
+                        "Row {}: a cell may hold 128 KB, and all of them 2 GB, at most.",
+                        u64::from(number) + 1
+                    )));
+                }
             }
         }
         has_any_header |= header.is_some();
@@ -82,7 +92,8 @@ fn check_size(file: &mut (impl Read + Seek)) -> Result<()> {
     let mut sizes = [0u64; 2];
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).map_err(unreadable)?;
-        let is_held = !part.name_raw().starts_with(b"xl/worksheets/") && part.name_raw().ends_with(b".xml");
+        let name = part.name_raw();
+        let is_held = name.ends_with(b".rels") || (!name.starts_with(b"xl/worksheets/") && name.ends_with(b".xml"));
         sizes[usize::from(is_held)] = sizes[usize::from(is_held)].saturating_add(part.size());
     }
     if sizes[0] > MAX_FILE_BYTES || sizes[1] > MAX_HELD_BYTES {

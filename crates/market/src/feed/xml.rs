@@ -1,6 +1,7 @@
 //! Google Merchant Center's feed as RSS or Atom.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::io::BufReader;
 
 use errand_net::Result;
@@ -20,12 +21,17 @@ use crate::text::words_of_html;
 
 const MAX_DEPTH: usize = 100;
 
+/// Whether an element is in Google's namespace, and its name's rank. The greater fills the column: `price`, not `rrp`.
+type Standing = (bool, Reverse<usize>);
+
 /// An `item` or `entry` that is being read.
 struct Item {
     record: Record<'static>,
     depth: usize,
-    /// The open child's column, and whether it is in Google's namespace.
-    column: Option<(Column, bool)>,
+    /// The open child's column.
+    column: Option<(Column, Standing)>,
+    /// Of the element that filled each column.
+    filled_by: Vec<(Column, Standing)>,
     text: String,
     /// The open child's own children, by name.
     parts: Vec<(String, String)>,
@@ -57,9 +63,10 @@ pub(super) fn read(text: Text, rows: &mut Rows) -> Result<()> {
                     }
                     Some(item) if depth == item.depth + 1 => {
                         if !columns.contains_key(name) && columns.len() < 1000 {
-                            columns.insert(name.to_owned(), column_of(name).map(|it| it.0));
+                            columns.insert(name.to_owned(), column_of(name).map(|it| (it.0, Reverse(it.1))));
                         }
-                        item.column = columns.get(name).copied().flatten().zip(is_googles(&space));
+                        let known = columns.get(name).copied().flatten().zip(is_googles(&space));
+                        item.column = known.map(|((column, rank), is_googles)| (column, (is_googles, rank)));
                         item.text = atom_link(&tag).unwrap_or_default();
                     }
                     Some(item) => {
@@ -117,6 +124,7 @@ impl Item {
             record: Record::new(line, Cow::Owned(Terms::default())),
             depth,
             column: None,
+            filled_by: Vec::new(),
             text: String::new(),
             parts: Vec::new(),
         }
@@ -135,7 +143,9 @@ impl Item {
 
     fn close_child(&mut self) {
         let (parts, text) = (std::mem::take(&mut self.parts), std::mem::take(&mut self.text));
-        let Some((column, is_googles)) = self.column.take() else { return };
+        let Some((column, standing @ (is_googles, _))) = self.column.take() else { return };
+        let best = self.filled_by.iter().filter(|it| it.0 == column).map(|it| it.1).max();
+        let prevails = Some(standing) > best || (is_googles && (Some(standing) == best || column == Column::Category));
         let part = |name: &str| parts.iter().find(|(own, _)| own == name).map_or("", |(_, text)| text.trim());
         let text = match (column, self.record.get(column)) {
             // A rate for some postcodes is not the country's.
@@ -143,10 +153,11 @@ impl Item {
             (Column::Shipping, earlier) if !parts.is_empty() => {
                 format!("{earlier},{}:{}::{}", part("country"), part("region"), part("price"))
             }
-            (_, earlier) if text.trim().is_empty() || !(is_googles || earlier.is_empty()) => return,
+            _ if text.trim().is_empty() || !prevails => return,
             (Column::Category, earlier) if !earlier.is_empty() => format!("{earlier}\n{}", text.trim()),
             _ => text.trim().into(),
         };
+        self.filled_by.extend((Some(standing) > best).then_some((column, standing)));
         self.record.set(column, text);
     }
 }

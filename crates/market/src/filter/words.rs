@@ -63,6 +63,9 @@ pub fn mentions(text: &str, phrase: &str) -> bool {
 fn affirms(text: &[Token], phrase: &[Token]) -> bool {
     const DENIALS: [&str; 10] =
         [" no ", " non ", " without ", " zero ", " no ad ", "无", "不含", "不加", "无添加", "不添加"];
+    // Stems that take the "free" before them for their own.
+    const AFTER_FREE: [&str; 11] =
+        ["ship", "deliveri", "postag", "p", "uk", "return", "gift", "rang", "stand", "run", "rn"];
     // Spaces mark the edges of words. Chinese has no such edges.
     let spell = |tokens: &[Token]| {
         let terms =
@@ -72,7 +75,9 @@ fn affirms(text: &[Token], phrase: &[Token]) -> bool {
     let (text, phrase) = (spell(text), spell(phrase));
     text.match_indices(&phrase).any(|(at, _)| {
         let before = text[..at].replace("  ", " ");
-        !DENIALS.iter().any(|denial| before.ends_with(denial)) && !text[at + phrase.len()..].starts_with(" free ")
+        let after_free = text[at + phrase.len()..].strip_prefix(" free ").map(|rest| rest.split_whitespace().next());
+        let is_free_of = after_free.is_some_and(|next| next.is_none_or(|next| !AFTER_FREE.contains(&next)));
+        !DENIALS.iter().any(|denial| before.ends_with(denial)) && !is_free_of
     })
 }
 
@@ -89,6 +94,7 @@ mod tests {
         for text in ["Sugar Free", "No Sugar", "No Added Sugar", "Zero sugar"] {
             assert!(!mentions(text, "sugar"), "{text}");
         }
+        assert!(mentions("Wallet, Genuine Leather - FREE Shipping", "leather") && mentions("Eggs Free Range", "egg"));
         assert!(!mentions("無糖豆漿", "糖"));
     }
 }

@@ -11,13 +11,12 @@ use traits::Traits;
 use crate::Language;
 use crate::listing::{Listing, Quote};
 use crate::text::goods::FITS;
-use crate::text::{Class, Token, flat, fold, start_of, tokens, tokens_of_folded};
+use crate::text::{Class, Token, flat, fold, is_times, start_of, tokens, tokens_of_folded};
 
 /// A seller's model number is near the start of its description, and those of other products further on.
 const DESCRIPTION_BYTES: usize = 80;
 /// Stems that tell no product from another.
-const FILLER: &str =
-    "a an and the of with for in by to x new brand genuin origin offici uk us free sim unlock pack pc 0";
+const FILLER: &str = "a an and the of with for in by to new brand genuin origin offici uk us free sim unlock pack pc 0";
 
 /// What is compared, worked out once for each listing.
 pub(crate) struct Identity {
@@ -47,7 +46,8 @@ impl Identity {
         let title = codes.blank_in(&title).replace(['"', '”'], " inch ").replace("′′", " inch ");
         let terms = tokens_of_folded(&title);
         let traits = Traits::of(&title, &terms, &tokens_of_folded(&description), listing.multipack);
-        let telling = terms.iter().filter(|it| !traits.is_size(it) && !FILLER.split(' ').any(|word| word == it.term));
+        let telling = terms.iter().enumerate().filter(|(at, _)| !is_times(&terms, *at)).map(|(_, term)| term);
+        let telling = telling.filter(|it| !traits.is_size(it) && !FILLER.split(' ').any(|word| word == it.term));
         let mut words = Vec::new();
         for token in telling {
             let pieces: Vec<_> = token.pieces().collect();

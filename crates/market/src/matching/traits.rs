@@ -1,4 +1,4 @@
-//! What a title says that sets a product apart from its siblings: size, capacity, colour, edition, condition.
+//! What a title says that sets a product apart from its siblings: size, capacity, colour, edition.
 
 use std::ops::Range;
 

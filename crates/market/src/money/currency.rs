@@ -1,12 +1,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use ts_rs::TS;
 
 /// An ISO 4217 currency.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
-#[serde(try_from = "String", into = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr, TS)]
 #[ts(type = "string")]
 pub struct Currency(iso_currency::Currency);
 
@@ -46,20 +45,6 @@ impl FromStr for Currency {
             .filter(|currency| !currency.is_special())
             .map(Self)
             .ok_or_else(|| format!("{code:?} is not a currency code such as USD or HKD"))
-    }
-}
-
-impl TryFrom<String> for Currency {
-    type Error = String;
-
-    fn try_from(code: String) -> Result<Self, String> {
-        code.parse()
-    }
-}
-
-impl From<Currency> for &str {
-    fn from(currency: Currency) -> Self {
-        currency.code()
     }
 }
 

@@ -35,7 +35,7 @@ impl RateBook {
     /// It reads the disk. With no sound file there, they are the built-in ones.
     pub fn current(&self) -> Arc<Rates> {
         let mut rates = Rates::default();
-        rates.update(&std::fs::read(&self.file).unwrap_or_default());
+        rates.update(errand_net::read_text_file(&self.file).unwrap_or_default().as_bytes());
         rates.into()
     }
 

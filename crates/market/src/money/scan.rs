@@ -180,7 +180,8 @@ impl Scanner<'_> {
                 }
                 false => start > span.end && digits_starting(rest) > 0 && sign != Unit::Local,
             };
-            if is_next_ones || !accept(sign) {
+            let is_feet = !self.is_label && &text[start..start + length] == "ft";
+            if is_next_ones || is_feet || !accept(sign) {
                 break;
             }
             (last_sign, span.end) = (&text[start..start + length], start + length);
@@ -188,11 +189,14 @@ impl Scanner<'_> {
                 (number, span.end) = (Number::exactly(number.value + change), span.end + length);
             }
         }
-        // 一块 is "a piece", 6块装 a pack of six, and five pounds may be a weight.
+        // 一块 is "a piece", 6块装 a pack of six, five pounds may be a weight, and the RS 175 is a headset.
+        let may_be_a_model =
+            ["rs", "kd", "rm", "rp", "tl", "kr", "ft"].contains(&text[span.start..digits.start].trim());
         let written = &text[digits];
         let is_doubtful =
             (written.chars().count() == 1 && !written.is_ascii() && written != "十" && number.value.scale() == 0)
                 || last_sign == "pounds"
+                || (may_be_a_model && !self.is_label)
                 || text[span.end..].starts_with('装');
         let value = number.settle(unit.and_then(Unit::currency), None).unwrap_or(number.value);
         Some(Amount { value, unit, stands_alone: unit.is_some() && !is_doubtful, span, number })

@@ -57,13 +57,12 @@ const SIGNS: &str = "
 /// Codes that are no everyday word. The others count only where a price is expected: "top 10", "AMD 5600".
 const PLAIN_CODES: &str = "USD HKD CAD AUD TWD CNY JPY EUR GBP INR NZD SGD MXN BRL KRW RUB UAH KZT PLN CZK HUF RON BGN RSD \
     ILS THB VND IDR MYR PHP NGN AED SAR EGP CHF SEK NOK DKK ISK ZAR CLP ARS PKR LKR QAR KWD BHD OMR JOD BYN";
-const OPEN_SIGNS: [(&str, Unit); 6] = [
+const OPEN_SIGNS: [(&str, Unit); 5] = [
     ("元,圆,块,块钱,蚊,تومان", Unit::Local),
     ("$,dollar,dollars,buck,bucks", Unit::AnyDollar),
     ("¥", Unit::YuanOrYen),
     ("kr,kr.", Unit::AnyCrown),
     ("rs,rs.", Unit::AnyRupee),
-    ("đ", Unit::Local),
 ];
 const LONGEST_SIGN_CHARS: usize = 10;
 
@@ -76,8 +75,7 @@ static UNITS: LazyLock<FnvHashMap<String, Unit>> = LazyLock::new(|| {
     let named = listed().flat_map(|(currency, signs)| signs.map(move |sign| (sign, Unit::Exactly(currency))));
     let codes = PLAIN_CODES.split_whitespace().filter_map(|code| Some((code, Unit::Exactly(code.parse().ok()?))));
     let open = OPEN_SIGNS.into_iter().flat_map(|(signs, unit)| signs.split(',').map(move |sign| (sign, unit)));
-    // đ folds to the d of "3d".
-    named.chain(codes).chain(open).map(|(sign, unit)| (fold(sign), unit)).filter(|(sign, _)| sign != "d").collect()
+    named.chain(codes).chain(open).map(|(sign, unit)| (fold(sign), unit)).collect()
 });
 
 pub(super) fn symbol_of(currency: Currency) -> Option<&'static str> {

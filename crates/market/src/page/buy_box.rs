@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rust_decimal::Decimal;
 
-use super::claims::Claim;
 use super::labels::{Beside, Label};
+use super::schema_org::Claim;
 use super::screen::{Hint, Part, Screen};
 use crate::money::amounts_in_label;
 use crate::text::pattern;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use encoding_rs::{Encoding, UTF_8};
 use errand_net::Result;
@@ -18,6 +19,10 @@ use crate::{Country, Currency, Unit};
 pub(crate) const MAX_BYTES: usize = 16 << 20;
 /// Parsing takes time by the square of the depth.
 const MAX_DEPTH: usize = 1000;
+/// Formatting that is left open is copied into each block after it, so a small page can make a huge tree.
+const MAX_NODES: usize = 1_000_000;
+/// It also takes time by the square of a tag's attributes, and those cannot be counted from outside.
+const MAX_PARSING: Duration = Duration::from_secs(5);
 
 pub(super) struct Page {
     pub html: Html,
@@ -124,6 +129,7 @@ fn text_of<'a>(bytes: &'a [u8], charset: Option<&str>) -> Cow<'a, str> {
 
 fn tree_of(mut text: &str) -> Result<Html> {
     let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    let started = Instant::now();
     while !text.is_empty() {
         let part = start_of(text, 8 << 10);
         parser.process(part.into());
@@ -131,6 +137,9 @@ fn tree_of(mut text: &str) -> Result<Html> {
         let html = parser.tokenizer.sink.sink.0.borrow();
         if html.tree.nodes().next_back().is_some_and(|node| node.ancestors().nth(MAX_DEPTH).is_some()) {
             return Err(invalid("A page's elements may be nested 1,000 deep at most."));
+        }
+        if html.tree.nodes().len() > MAX_NODES || started.elapsed() > MAX_PARSING {
+            return Err(invalid("A page may have 1,000,000 nodes, and take 5 s to parse, at most."));
         }
     }
     Ok(parser.finish())

@@ -6,14 +6,16 @@ mod claims;
 mod document;
 mod labels;
 mod markup;
+mod schema_org;
 mod screen;
 
 use buy_box::BuyBox;
-use claims::{Claim, Claims, Variant};
+use claims::{Claims, Variant};
 pub(crate) use document::MAX_BYTES;
 use document::Page;
 use errand_net::Result;
 use rust_decimal::Decimal;
+use schema_org::Claim;
 use screen::Screen;
 use url::Url;
 

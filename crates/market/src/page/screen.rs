@@ -40,7 +40,6 @@ pub(super) enum Hint {
     // These are not found by a pattern.
     Link,
     Button,
-    Heading,
 }
 
 /// For words parted by single spaces, in the order of [`Hint`].
@@ -65,7 +64,6 @@ static HINTS: LazyLock<RegexSet> = LazyLock::new(|| {
 
 pub(super) struct Part {
     pub parent: Option<usize>,
-    pub depth: usize,
     /// In [`Screen::text`].
     pub span: Range<usize>,
     /// The same for parts that a template repeats.
@@ -114,11 +112,7 @@ fn hints_of(element: &Element) -> u16 {
     let is_link = element.name() == "a"
         && element.attr("href").is_some_and(|to| !to.starts_with(['#', '?']) && !to.starts_with("javascript"));
     let is_button = ["button", "a", "input"].contains(&element.name()) && element.attr("disabled").is_none();
-    let own = [
-        (Hint::Link, is_link),
-        (Hint::Button, is_button),
-        (Hint::Heading, ["h1", "h2", "h3", "h4"].contains(&element.name())),
-    ];
+    let own = [(Hint::Link, is_link), (Hint::Button, is_button)];
     let own = own.into_iter().filter(|(_, holds)| *holds).map(|(hint, _)| hint as usize);
     HINTS.matches(&words).into_iter().chain(own).map(|bit| 1 << bit).sum()
 }
@@ -156,8 +150,8 @@ impl Screen {
                             element.attr("id").filter(|id| !id.contains(|c: char| c.is_ascii_digit())),
                         ),
                     );
-                    let (depth, at) = (open.map_or(0, |it| screen.parts[it].depth + 1), screen.text.len());
-                    screen.parts.push(Part { parent: open, depth, span: at..at, look, hints });
+                    let at = screen.text.len();
+                    screen.parts.push(Part { parent: open, span: at..at, look, hints });
                     open = Some(screen.parts.len() - 1);
                     if let Some(level) =
                         ["h1", "h2"].iter().position(|name| *name == element.name()).filter(|_| headings.len() < 200)

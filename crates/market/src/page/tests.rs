@@ -124,3 +124,15 @@ fn a_page_is_read_in_its_own_encoding_and_within_limits() {
     assert_eq!(offer_at("", &nested), "none Unknown");
     assert!(read(b"", None, None).unwrap_err().message.contains("no product"));
 }
+
+#[test]
+fn a_shipping_rate_is_read_as_a_price_is() {
+    for (value, currency, expected) in [("1,200", "JPY", "1200"), ("4,95", "EUR", "4.95"), ("4.950", "EUR", "4.95")] {
+        let shipping = json!({ "shippingRate": { "value": value, "currency": currency } });
+        let offer = json!({ "price": 5000, "priceCurrency": currency, "shippingDetails": shipping });
+        let html = marked(json!({ "@type": "Product", "name": "Kettle", "offers": offer }), "");
+        let listing = read(html.as_bytes(), None, None).unwrap();
+        let rate = listing.quotes[0].delivery.as_ref().unwrap().rates[0].price;
+        assert_eq!(rate.amount.normalize().to_string(), expected);
+    }
+}

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use errand_net::{Error, Http, Result};
 use futures_util::future::BoxFuture;
 pub(crate) use guarded::Guarded;
-pub use kind::{SourceInfo, SourceKind};
+pub use kind::SourceKind;
 pub(crate) use link::Link;
 use rust_decimal::Decimal;
 pub(crate) use ucp::quote_cart;

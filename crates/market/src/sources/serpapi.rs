@@ -14,6 +14,7 @@ use super::{Ask, Link, Source};
 use crate::json::Loose;
 use crate::listing::{Listing, Quote};
 use crate::money::{parse_charge, price_in};
+use crate::text::goods::wear_in;
 use crate::text::{fold, pattern};
 use crate::{Currency, Delivery, Money, Rating, ShippingRate};
 
@@ -96,7 +97,6 @@ fn offer(
 ) -> (Quote, Option<String>) {
     static MONTHLY: LazyLock<Regex> = LazyLock::new(|| pattern(r"/ ?mo|per month|\bnow\b|月"));
     static DELIVERY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\+? ?(.*?)(?: (?:delivery|shipping))?(?: by .*)?$"));
-    static SECOND_HAND: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:used|refurbished|pre-owned|open box)\b"));
     let written = item["price"].text().unwrap_or_default();
     let price = price_in(&written)
         .filter(|_| item["installment"].is_null() && !MONTHLY.is_match(&fold(&written)))
@@ -120,8 +120,6 @@ fn offer(
     let mut remarks = item["details_and_offers"].each().filter_map(Loose::text).chain([written]);
     (
         quote,
-        item["second_hand_condition"]
-            .text()
-            .or_else(|| remarks.find_map(|text| Some(SECOND_HAND.find(&fold(&text))?.as_str().into()))),
+        item["second_hand_condition"].text().or_else(|| remarks.find_map(|text| Some(wear_in(&fold(&text))?.into()))),
     )
 }

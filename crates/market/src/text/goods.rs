@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use fnv::FnvHashSet;
 use regex::Regex;
 
-use super::{Class, Token, pattern};
+use super::{Class, Token, pattern, tokens};
 
 /// Stems of what is sold to go with a product, under its name or number.
 pub(crate) const ACCESSORIES: &str = "case cover sleev protector skin strap charger batteri cabl adapt pad earpad cushion filter \
@@ -37,6 +37,14 @@ pub(crate) fn without_extras<'a>(folded: &str, title: &'a [Token]) -> &'a [Token
     static EXTRAS: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with |w ?/|and |& |\+ |includ)"));
     let end = EXTRAS.find(folded).map_or(folded.len(), |found| found.start());
     &title[..title.partition_point(|token| token.span.start < end)]
+}
+
+/// In a question, looser words will do than in a title, and Chinese ones need not end a run.
+pub fn asks_for_an_accessory(words: &str) -> bool {
+    let stems = ACCESSORIES.split_whitespace().chain(["part", "accessori", "充电", "补充", "替换"]);
+    tokens(words).iter().any(|word| {
+        stems.clone().any(|stem| if word.class == Class::Han { word.term.contains(stem) } else { word.term == stem })
+    })
 }
 
 pub(crate) fn names_an_accessory(words: &[Token]) -> bool {

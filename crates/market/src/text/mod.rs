@@ -14,5 +14,7 @@ pub use chinese::{is_han, script_of};
 pub use clean::{site_of, web_address};
 pub(crate) use clean::{start_of, tidy, words_of_html};
 pub use fold::{Folded, fold};
+pub use goods::asks_for_an_accessory;
 pub use pattern::pattern;
+pub(crate) use token::is_times;
 pub use token::{Class, Token, flat, tokens, tokens_of_folded};

@@ -58,6 +58,14 @@ pub fn flat(tokens: &[Token]) -> String {
     tokens.iter().map(|token| token.term.as_str()).collect()
 }
 
+/// Whether the token `at` is the x of "330ml x 8", and not of "Series X 1TB".
+pub(crate) fn is_times(tokens: &[Token], at: usize) -> bool {
+    let is_a = |class, token: Option<&Token>| token.is_some_and(|token| token.class == class);
+    let follows_a_size = tokens[..at].iter().rev().take(2).any(|token| token.class == Class::Number);
+    let leads_a_count = is_a(Class::Number, tokens.get(at + 1)) && !is_a(Class::Word, tokens.get(at + 2));
+    tokens[at].term == "x" && (follows_a_size || leads_a_count)
+}
+
 fn class_of(c: char) -> Option<Class> {
     let is_kana = matches!(c, '\u{3041}'..='\u{30fa}' | 'ー');
     match c {

@@ -6,7 +6,7 @@ use errand_net::{Error, ErrorCode, Result};
 use url::Url;
 
 use crate::error::invalid;
-use crate::text::{Token, script_of, tokens, web_address};
+use crate::text::{script_of, web_address};
 use crate::{Found, Language, Market, Offer, Product, Search, Stock};
 
 impl Market {
@@ -27,7 +27,7 @@ impl Market {
         }
         let offer = self.offer_at(url, true).await?;
         match last {
-            Some(last) if offer.price.is_some() && offer.product != last.product && !is_titled_alike(&offer, last) => {
+            Some(last) if offer.price.is_some() && offer.product != last.product && !offer.is_titled_like(last) => {
                 Err(Error::new(ErrorCode::BadReply, "The link now leads to another product."))
             }
             _ => Ok(offer),
@@ -68,16 +68,9 @@ fn lowest_priced(found: &Found, last: Option<&Offer>) -> Option<Offer> {
         Some(last) => product
             .offers
             .iter()
-            .any(|it| it.product == last.product || (it.is_same_listing(last) && is_titled_alike(it, last))),
+            .any(|it| it.product == last.product || (it.is_same_listing(last) && it.is_titled_like(last))),
         None => !found.only_suggested,
     };
     let rank = |offer: &&Offer| found.pricing.rank_of(found.pricing.cost(offer).lines[0].amount, offer.is_buyable());
     found.products.iter().find(is_it)?.offers.iter().min_by_key(rank).cloned()
-}
-
-/// One has all the other's words but a quarter.
-pub(crate) fn is_titled_alike(a: &Offer, b: &Offer) -> bool {
-    let [a, b] = [a, b].map(|offer| tokens(&offer.title));
-    let [a, b] = [&a, &b].map(|title| title.iter().flat_map(Token::pieces).collect::<Vec<_>>());
-    a.iter().filter(|word| b.contains(word)).count() * 4 >= a.len().min(b.len()) * 3
 }

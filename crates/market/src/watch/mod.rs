@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use errand_net::{Error, Result};
 use jiff::Timestamp;
-pub(crate) use look::is_titled_alike;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use store::WatchStore;
@@ -16,6 +15,8 @@ use ts_rs::TS;
 use crate::error::invalid;
 use crate::text::fold;
 use crate::{Market, Money, Offer, Rates, Stock, amounts, off_thread};
+
+const MAX_SUBJECT_BYTES: usize = 4096;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -108,6 +109,9 @@ impl Market {
             _ => Err(invalid(format!("{text:?} is not a price such as 25 or \"19.99 EUR\"."))),
         });
         let (target, subject) = (target.transpose()?, subject.trim());
+        if subject.len() > MAX_SUBJECT_BYTES {
+            return Err(invalid("A watch's link or words may be 4,096 bytes long at most."));
+        }
         let offer = self.look_at(subject, None).await?;
         let own = offer.price.and_then(|price| price.currency);
         let target = target.map(|it| {

@@ -8,6 +8,7 @@ use rusqlite::{Transaction, params};
 use super::{Change, Preference, PreferenceKind, Stated};
 
 /// For each user. Past it, the oldest go.
+const MOST_PREFERENCES: usize = 1000;
 const MOST_INFERRED: u32 = 100;
 /// A new preference replaces the one in its `slot`.
 const SCHEMA: &str = "CREATE TABLE preferences (
@@ -43,6 +44,12 @@ impl Preferences {
             return Err(Error::new(ErrorCode::InvalidInput, "Only a size is for one kind of product."));
         }
         let stated = stated.checked()?;
+        if self.list().await?.len() >= MOST_PREFERENCES {
+            return Err(Error::new(
+                ErrorCode::InvalidInput,
+                "A user may have 1,000 preferences at most. Forget one first.",
+            ));
+        }
         self.transact(move |db, user| Ok(Preference { id: put(db, user, &stated, false)?, stated, inferred: false }))
             .await
     }

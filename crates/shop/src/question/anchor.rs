@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use errand_market::text::{fold, pattern};
+use errand_market::text::{asks_for_an_accessory, fold, pattern};
 use errand_market::{Name, NameKind};
 use regex::Regex;
 
@@ -13,12 +13,6 @@ use super::sheet::{STRUCK, Sheet};
 /// A title of this many words or characters surely names one product, whatever else the question says.
 const TELLING_TITLE_PIECES: usize = 4;
 
-static ACCESSORY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b(?:case|cover|charger|cable|stand|holder|strap|filter|refill|replacement|spare|part|pad|adapter|accessor(?:y|ie))s?\b
-          |壳|套|充电|支架|滤芯|补充|替换|配件",
-    )
-});
 /// A word that touches a category changes what it is, as in "oat milk" and "milk frother", unless it is one of these.
 static NEUTRAL_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -87,5 +81,5 @@ fn split(sheet: &Sheet, span: Range<usize>) -> Option<(String, String)> {
     let mut rest = sheet.clone();
     rest.remove(span.clone());
     let rest = rest.words();
-    (!rest.is_empty() && !ACCESSORY.is_match(&fold(&rest))).then(|| (sheet.original(span).into(), rest))
+    (!rest.is_empty() && !asks_for_an_accessory(&rest)).then(|| (sheet.original(span).into(), rest))
 }

@@ -49,7 +49,7 @@ static RANGE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"^之间"));
 /// What makes a number a size or a count.
 static MEASURE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"^(?:[a-z%"]| (?:k?g|m?l|[cm]m|oz|lbs?|[gt]b|w|mah|inch(?:es)?|lit(?:re|er)s?|grams?|kilos?|years?|months?|packs?|pcs|rolls|ply|in)\b
+        r#"^(?:[a-z%"]| (?:k?g|m?l|[cm]?m|met(?:re|er)s?|ft|feet|oz|lbs?|[gt]b|w|mah|inch(?:es)?|lit(?:re|er)s?|grams?|kilos?|years?|months?|packs?|pcs|rolls|ply|in)\b
           | ?(?:[克斤升磅寸吋岁个件包片盒罐支瓶卷粒装人天瓦]|公[斤升分]|毫[升米安]|厘米))"#,
     )
 });
@@ -131,6 +131,9 @@ pub(super) fn strike_per_unit(sheet: &mut Sheet, currency: Option<Currency>) -> 
     let (cap, span) = amounts(&sheet.text).into_iter().find_map(|amount| {
         let (before, after) = (&sheet.text[..amount.span.start], &sheet.text[amount.span.end..]);
         let length = |cue: &Regex, text| cue.find(text).map_or(0, |cue| cue.len());
+        if length(&AT_LEAST_BEFORE, before) > length(&AT_MOST_BEFORE, before) {
+            return None;
+        }
         let (found, opening, closing) = match AFTER.captures(after) {
             Some(found) => (found, length(&AT_MOST_BEFORE, before), length(&AFTER, after)),
             None => (

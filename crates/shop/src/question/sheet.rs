@@ -52,7 +52,7 @@ impl<'a> Sheet<'a> {
         self.remove(span);
     }
 
-    /// Strikes every match, or its first group if the pattern has one, and says whether there was any.
+    /// Strikes every match, or the last of its groups that matched, and says whether there was any.
     pub fn strike_all(&mut self, pattern: &Regex) -> bool {
         let found = pattern.captures_iter(&self.text).filter_map(|found| found.iter().flatten().last());
         let spans: Vec<_> = found.map(|found| found.range()).collect();
@@ -74,13 +74,9 @@ impl<'a> Sheet<'a> {
         stretches.collect()
     }
 
-    /// What is left of `within`, as it was written.
-    pub fn words_in(&self, within: Range<usize>) -> String {
-        self.remains(within).into_iter().map(|span| self.original(span)).collect::<Vec<_>>().join(" ")
-    }
-
+    /// What is left, as it was written.
     pub fn words(&self) -> String {
-        self.words_in(0..self.text.len())
+        self.remains(0..self.text.len()).into_iter().map(|span| self.original(span)).collect::<Vec<_>>().join(" ")
     }
 
     fn mark(&mut self, span: Range<usize>, mark: char) {
