@@ -316,6 +316,23 @@ test("a local proxy that reports costs is under the day's budget, after a restar
   assert.equal(requests.length, 2);
 });
 
+test("a process that stays open learns that another has spent the day through such a proxy", async (t) => {
+  const { model, requests } = await startModel(t, () => using({ prompt_tokens: 1, cost: 0.2 }, say("ok")));
+  const options = { dataDir: newFolder(), model, budget: { dayUsd: 0.7 } };
+  const [first, second] = [await open(t, options), await open(t, options)];
+  for (const errand of [first, first, second, second]) await ask(errand, "q");
+  assert.deepEqual([(await ask(first, "q")).result.reason, requests.length], ["budget", 4]);
+});
+
+test("a broken call through such a proxy is not taken as free", async (t) => {
+  const cut = say("half").slice(0, 1);
+  const paid = using({ prompt_tokens: 1, cost: 0.01 }, say("ok"));
+  const errand = await open(t, { model: (await startModel(t, [paid, cut, paid])).model });
+  await ask(errand, "q");
+  const { result } = await ask(errand, "q");
+  assert.ok(result.costUsd > 0.01 && result.costIsEstimate, JSON.stringify(result));
+});
+
 test("the tier follows what another process has spent of the day meanwhile", async (t) => {
   const { model } = await startModel(t, [
     costing(0.3, call(["wait", { key: "k" }])),

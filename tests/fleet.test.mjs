@@ -219,3 +219,19 @@ test("2,000 tasks on 3 replicas keep to capacity, run once and end, though a rep
     },
   );
 });
+
+test("a paid call that was cut off by a lost lease is in the day's spending once the replica is back", async (t) => {
+  const { model, requests } = await startModel(t, [say("half", () => new Promise(() => {})), say("back")]);
+  const fleet = { url: (await redisFor(t)).url, leaseMs: 1000 };
+  const options = { model: { ...model, price: { input: 1, output: 4 } }, fleet };
+  const [sleeper, errand] = [await startReplica(t, options), await open(t, options)];
+  await sleeper.submit({ query: "first", threadId: "t" });
+  await eventually(() => requests.length === 1);
+  sleeper.child.kill("SIGSTOP");
+  const worst = await eventually(async () => (await errand.status()).spentTodayUsd);
+  sleeper.child.kill("SIGCONT");
+  await eventually(async () => {
+    const { spentTodayUsd } = await errand.status();
+    return spentTodayUsd > 0 && spentTodayUsd < worst;
+  });
+});

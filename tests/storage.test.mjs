@@ -1,7 +1,7 @@
 // What becomes of a data folder that is old, damaged, too new, read-only or on a full disk.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, copyFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { programPath } from "../scripts/lib/setup.mjs";
@@ -98,4 +98,15 @@ test("in a read-only folder, each change fails and nothing is lost", async (t) =
   for (const { status, stderr } of outcomes)
     assert.ok(status === 1 && /STORAGE/.test(stderr) && stderr.includes(dataDir), stderr);
   await assertWhole(t, dataDir);
+});
+
+test("short runs beside a process that stays open do not grow the write-ahead log", async (t) => {
+  const dataDir = newFolder();
+  await open(t, { dataDir, shopping: true });
+  const sizes = [];
+  for (let run = 0; run < 12; run++) {
+    await cli(dataDir, ["ask", "kettle"]);
+    sizes.push(statSync(join(dataDir, "journal.db-wal")).size);
+  }
+  assert.ok(sizes.at(-1) < 2 * sizes[1], String(sizes));
 });

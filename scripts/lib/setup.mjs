@@ -48,8 +48,10 @@ export function buildUi() {
 
 export function buildTypeScript() {
   installNodeModules();
-  if (isStale("dist/index.js", ["crates/node/js", "crates/node/tsconfig.json", "tsconfig.json"])) {
+  const bundling = "crates/node/rolldown.config.mjs";
+  if (isStale("dist/index.js", ["crates/node/js", "crates/node/tsconfig.json", "tsconfig.json", bundling])) {
     nodeTool("typescript/bin/tsc", "--project", "crates/node");
+    nodeTool("rolldown/bin/cli.mjs", "--config", bundling, "--log-level", "warn");
     copyFileSync(join(root, "crates/node/js/package.json"), join(root, "dist/package.json"));
   }
 }

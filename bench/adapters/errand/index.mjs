@@ -1,6 +1,5 @@
 // The journal and every guard stay on, and the model has a price, so that each call goes through the ledger.
 // Only the limits that a workload is built to exceed are raised.
-import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -27,8 +26,8 @@ export function createAgent({ baseURL, apiKey, model, tool, maxSteps, deadlineMs
   });
   return {
     async run(query, { onText, signal, conversation = {} }) {
-      conversation.history ??= randomUUID();
       const task = await (await opening).submit({ query, threadId: conversation.history, signal });
+      conversation.history = task.threadId;
       let toolCalls = 0;
       for await (const event of task) {
         if (event.type === "text") onText(event.delta);

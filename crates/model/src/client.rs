@@ -1,3 +1,4 @@
+use std::convert::Infallible;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -6,8 +7,8 @@ use bytes::Bytes;
 use errand_net::{Breaker, Error, ErrorCode, Http, Result, retry_after_ms, transport_error};
 use errand_vault::{ExposeSecret, KeyRef, Recipient, SecretString};
 use futures_util::TryStreamExt;
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use reqwest::{Client, Response};
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
+use reqwest::{Body, Client, Response};
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use url::Url;
@@ -194,18 +195,29 @@ impl Model {
         let mut rung = self.lowest.load(Ordering::Relaxed);
         loop {
             let body = prompt.close(&self.dialect.fields(asking, lows.get(rung)));
-            match self.post(endpoint, body, key, is_billable).await {
+            match self.post(endpoint, &body, key, is_billable).await {
                 Err(error) if error.code == ErrorCode::BadRequest && rung < lows.len() => rung += 1,
                 sent => return sent.inspect(|_| _ = self.lowest.fetch_max(rung, Ordering::Relaxed)),
             }
         }
     }
 
-    async fn post(&self, endpoint: &Url, body: Bytes, key: Option<&str>, is_billable: &mut bool) -> Result<Response> {
+    async fn post(
+        &self,
+        endpoint: &Url,
+        body: &[Bytes],
+        key: Option<&str>,
+        is_billable: &mut bool,
+    ) -> Result<Response> {
         let client = self.client.get_or_init(|| self.http.client_for(endpoint)).as_ref().map_err(Clone::clone)?;
         let post = || {
-            let request = client.post(endpoint.clone()).body(body.clone());
-            let request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+            let pieces: Vec<_> = body.iter().cloned().map(Ok::<_, Infallible>).collect();
+            let request = client
+                .post(endpoint.clone())
+                .body(Body::wrap_stream(futures_util::stream::iter(pieces)))
+                .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
+                .header(ACCEPT, HeaderValue::from_static("text/event-stream"))
+                .header(CONTENT_LENGTH, body.iter().map(Bytes::len).sum::<usize>());
             match self.dialect.api {
                 Api::Messages => {
                     key.into_iter().fold(request.header("anthropic-version", "2023-06-01"), |request, key| {

@@ -6,6 +6,7 @@ mod client;
 mod dialect;
 mod draft;
 mod failure;
+mod items;
 mod message;
 mod messages;
 mod preset;

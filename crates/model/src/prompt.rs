@@ -1,11 +1,12 @@
 use std::sync::Arc;
 
-use bytes::{BufMut, Bytes, BytesMut};
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::dialect::Dialect;
+use crate::items::Items;
 use crate::{Api, Message, ToolSpec, chat, messages, responses};
 
 /// A request body that only grows. Each message is serialised once, so a step costs the same however long the
@@ -13,10 +14,7 @@ use crate::{Api, Message, ToolSpec, chat, messages, responses};
 #[derive(Clone)]
 pub struct Prompt {
     dialect: Arc<Dialect>,
-    /// Shared with the request in flight.
-    body: Bytes,
-    /// Where the last message ends.
-    end: usize,
+    items: Items,
     opening: u64,
     /// A hash of the body up to the start of the last reply, and that place.
     hashed: (u64, usize),
@@ -34,32 +32,6 @@ pub struct Mark {
     bytes: usize,
 }
 
-/// The array of messages at the end of a body.
-pub(crate) struct Items(BytesMut);
-
-impl Items {
-    pub fn add(&mut self, item: &impl Serialize) {
-        if !self.0.ends_with(b"[") {
-            self.0.put_u8(b',');
-        }
-        serde_json::to_writer((&mut self.0).writer(), item).expect("a message is plain JSON, written to memory");
-    }
-
-    /// Adds to the array that the last item ends with.
-    pub fn add_inside(&mut self, item: &impl Serialize) {
-        self.0.truncate(self.0.len() - "]}".len());
-        self.add(item);
-        self.0.put_slice(b"]}");
-    }
-
-    /// Adds to the string that the last item ends with.
-    pub fn add_to_text(&mut self, text: &str) {
-        self.0.truncate(self.0.len() - "\"}".len());
-        self.0.put_slice(&Value::from(text).to_string().as_bytes()[1..]);
-        self.0.put_u8(b'}');
-    }
-}
-
 impl Prompt {
     pub(crate) fn new(dialect: Arc<Dialect>, system: &str, tools: &[ToolSpec]) -> Self {
         let is_held = dialect.is_small() && !tools.is_empty();
@@ -70,72 +42,66 @@ impl Prompt {
             Api::Messages => messages::opening,
         };
         // Keys keep their order, and each format puts its array of messages last.
-        let body = Bytes::from(opening(&dialect.model, system, tools).to_string());
-        let (end, opening) = (body.len() - "]}".len(), xxh3_64(&body));
-        Self { dialect, body, end, opening, hashed: (0, 0), ends_with_result: false, ends_with_user: false, is_held }
+        let opening = opening(&dialect.model, system, tools);
+        let (mut items, opening) = (Items::after(&opening), xxh3_64(opening.to_string().as_bytes()));
+        items.seal();
+        Self { dialect, items, opening, hashed: (0, 0), ends_with_result: false, ends_with_user: false, is_held }
     }
 
     pub fn push(&mut self, message: Message) {
-        let prefix = self.prefix().filter(|_| matches!(message, Message::Assistant(_)));
-        self.hashed = prefix.map_or(self.hashed, |prefix| (prefix, self.end));
-        let mut items = Items(self.reopen());
+        let prefix = matches!(message, Message::Assistant(_)).then(|| self.prefix()).flatten();
+        self.hashed = prefix.map_or(self.hashed, |prefix| (prefix, self.items.len()));
+        let items = &mut self.items;
         match self.dialect.api {
-            Api::Chat if self.is_held => chat::write_held(&mut items, message, self.ends_with_user),
-            Api::Chat => chat::write(&mut items, message, &self.dialect),
-            Api::Responses => responses::write(&mut items, message, &self.dialect),
-            Api::Messages => messages::write(&mut items, message, &self.dialect, prefix, self.ends_with_result),
+            Api::Chat if self.is_held => chat::write_held(items, message, self.ends_with_user),
+            Api::Chat => chat::write(items, message, &self.dialect),
+            Api::Responses => responses::write(items, message, &self.dialect),
+            Api::Messages => messages::write(items, message, &self.dialect, prefix, self.ends_with_result),
         }
         self.ends_with_result = matches!(message, Message::Tool { .. });
         self.ends_with_user = !matches!(message, Message::Assistant(_));
-        (self.end, self.body) = (items.0.len(), items.0.freeze());
     }
 
     /// The request so far, with its array of messages left open.
-    pub fn as_str(&self) -> &str {
-        str::from_utf8(&self.body[..self.end]).expect("JSON is UTF-8")
+    pub fn text(&self) -> String {
+        String::from_utf8(self.items.pieces().collect::<Vec<_>>().concat()).expect("JSON is UTF-8")
     }
 
     pub fn to_json(&self) -> Value {
-        serde_json::from_str(&format!("{}]}}", self.as_str())).unwrap_or_default()
+        serde_json::from_str(&(self.text() + "]}")).unwrap_or_default()
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { opening: self.opening, bytes: self.end }
+        Mark { opening: self.opening, bytes: self.items.len() }
     }
 
     /// The most tokens that this request can be billed for. No token is shorter than a byte, so whatever has not been
     /// `counted` by the provider is taken at a token a byte: any lower guess is one that a stranger's text can beat.
     pub fn most_tokens(&self, counted: Option<(Mark, u64)>) -> u64 {
-        match counted.filter(|(mark, _)| mark.opening == self.opening && mark.bytes <= self.end) {
-            Some((mark, tokens)) => tokens.saturating_add((self.end - mark.bytes) as u64),
-            None => self.end as u64 + u64::from(self.dialect.profile.hidden_tokens.unwrap_or(0)),
+        let bytes = self.items.len();
+        match counted.filter(|(mark, _)| mark.opening == self.opening && mark.bytes <= bytes) {
+            Some((mark, tokens)) => tokens.saturating_add((bytes - mark.bytes) as u64),
+            None => bytes as u64 + u64::from(self.dialect.profile.hidden_tokens.unwrap_or(0)),
         }
     }
 
     /// Stands for all that has been said, in the format whose signatures are bound to it.
     pub(crate) fn prefix(&self) -> Option<u64> {
-        let (seed, from) = self.hashed;
-        (self.dialect.api == Api::Messages).then(|| xxh3_64_with_seed(&self.body[from..self.end], seed))
+        (self.dialect.api == Api::Messages).then(|| {
+            let (mut hasher, mut to_skip) = (Xxh3::with_seed(self.hashed.0), self.hashed.1);
+            for piece in self.items.pieces() {
+                hasher.update(piece.get(to_skip..).unwrap_or_default());
+                to_skip = to_skip.saturating_sub(piece.len());
+            }
+            hasher.digest()
+        })
     }
 
     /// The whole request, with `fields` after the messages.
-    pub(crate) fn close(&mut self, fields: &Map<String, Value>) -> Bytes {
-        let mut body = self.reopen();
-        body.put_u8(b']');
+    pub(crate) fn close(&mut self, fields: &Map<String, Value>) -> Vec<Bytes> {
         let fields = serde_json::to_vec(fields).expect("a map is plain JSON");
-        if fields != b"{}" {
-            body.put_u8(b',');
-        }
-        body.put_slice(&fields[1..]);
-        self.body = body.freeze();
-        self.body.clone()
-    }
-
-    /// This copies only if a request still holds the bytes.
-    fn reopen(&mut self) -> BytesMut {
-        let mut body = BytesMut::from(std::mem::take(&mut self.body));
-        body.truncate(self.end);
-        body
+        let joint: &[u8] = if fields == b"{}" { b"]" } else { b"]," };
+        self.items.followed_by(&[joint, &fields[1..]].concat())
     }
 }
 
@@ -151,7 +117,7 @@ mod tests {
     }
 
     fn sent(prompt: &mut Prompt) -> String {
-        serde_json::from_slice::<Value>(&prompt.close(&Map::new())).unwrap().to_string()
+        serde_json::from_slice::<Value>(&prompt.close(&Map::new()).concat()).unwrap().to_string()
     }
 
     fn thought(prompt: &Prompt) -> Reply {
@@ -166,9 +132,9 @@ mod tests {
         for api in Api::ALL {
             let mut prompt = prompt(api, "m", "");
             prompt.push(Message::User("a \"价格\""));
-            let (start, first) = (prompt.as_str().to_owned(), prompt.close(json!({ "x": 1 }).as_object().unwrap()));
+            let (start, first) = (prompt.text(), prompt.close(json!({ "x": 1 }).as_object().unwrap()));
             prompt.push(Message::User("b"));
-            assert_eq!(first, format!("{start}],\"x\":1}}"));
+            assert_eq!(first.concat(), format!("{start}],\"x\":1}}").as_bytes());
             assert!(sent(&mut prompt).starts_with(&start));
         }
     }
@@ -199,6 +165,25 @@ mod tests {
             let mut prompt = asked(system, question);
             prompt.push(Message::Assistant(&reply));
             assert_eq!(sent(&mut prompt).contains("signed"), is_kept);
+        }
+    }
+
+    /// Stored replies carry this hash, so it must not depend on when the requests were sent.
+    #[test]
+    fn the_prefix_is_the_hash_of_the_text_however_it_is_held() {
+        let mut prompt = prompt(Api::Messages, "m", "s");
+        prompt.push(Message::User(&"q".repeat(2000)));
+        sent(&mut prompt);
+        let (seed, from) = (xxh3_64(prompt.text().as_bytes()), prompt.text().len());
+        assert_eq!(prompt.prefix(), Some(seed));
+        prompt.push(Message::Assistant(&thought(&prompt)));
+        for bytes in [1, 300, 5000] {
+            prompt.push(Message::User(&"r".repeat(bytes)));
+            sent(&mut prompt);
+            assert_eq!(
+                prompt.prefix(),
+                Some(xxhash_rust::xxh3::xxh3_64_with_seed(&prompt.text().as_bytes()[from..], seed))
+            );
         }
     }
 

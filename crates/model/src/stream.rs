@@ -1,6 +1,8 @@
 //! Reads a reply's event stream, against its idle deadline.
 
+use std::io::ErrorKind;
 use std::pin::pin;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -17,6 +19,7 @@ const MERGE_WINDOW: Duration = Duration::from_millis(16);
 /// How long to wait for the body's end after the last event. Reading it lets the connection be used again.
 const DRAIN_WAIT: Duration = Duration::from_millis(250);
 const MAX_BYTES: usize = 256 << 20;
+const MAX_CALLS: usize = 1000;
 
 /// Joins one format's events into a reply.
 pub(crate) trait Read: Send {
@@ -34,10 +37,11 @@ pub(crate) async fn read(
     idle: Duration,
     mut on_text: impl FnMut(&str),
 ) -> Result<()> {
-    let mut received = 0;
+    let received = AtomicUsize::new(0);
+    let is_too_long = || received.load(Ordering::Relaxed) > MAX_BYTES;
     let bytes = body.map(|bytes| {
-        received += bytes.as_ref().map_or(0, Bytes::len);
-        if received > MAX_BYTES { Err(std::io::Error::other("the reply is over 256 MB")) } else { bytes }
+        received.fetch_add(bytes.as_ref().map_or(0, Bytes::len), Ordering::Relaxed);
+        if is_too_long() { Err(ErrorKind::FileTooLarge.into()) } else { bytes }
     });
     let mut events = pin!(SseByteStream::new(bytes));
     let (mut shown, mut is_merging, mut moved_at) = (0, false, Instant::now());
@@ -48,8 +52,9 @@ pub(crate) async fn read(
             biased;
             event = events.next() => {
                 let Some(event) = event else { break };
-                let event = event.map_err(|error| {
-                    Error::new(ErrorCode::Transport, "The connection to the model broke mid-reply.").caused_by(&error)
+                let event = event.map_err(|error| match is_too_long() {
+                    true => Error::new(ErrorCode::BadReply, "The model's reply is over 256 MB."),
+                    false => Error::new(ErrorCode::Transport, "The connection to the model broke mid-reply.").caused_by(&error),
                 })?;
                 let data = event.data.as_deref().unwrap_or_default().trim();
                 let is_keep_alive = event.event.as_deref().is_some_and(|name| name != "error") && !data.starts_with(['{', '[']);
@@ -59,6 +64,7 @@ pub(crate) async fn read(
                 } else if !is_keep_alive && !data.is_empty() && reader.push(draft, data)? {
                     moved_at = Instant::now();
                 }
+                check_calls(draft)?;
                 if !is_merging && draft.reply.text.len() > shown {
                     is_merging = true;
                     timer.as_mut().reset(moved_at + MERGE_WINDOW);
@@ -76,6 +82,7 @@ pub(crate) async fn read(
         }
     }
     reader.finish(draft, dialect)?;
+    check_calls(draft)?;
     if draft.is_done {
         draft.pending_bytes = 0;
     }
@@ -84,6 +91,11 @@ pub(crate) async fn read(
     }
     let _ = timeout(DRAIN_WAIT, events.count()).await;
     draft.check()
+}
+
+fn check_calls(draft: &Draft) -> Result<()> {
+    let too_many = || Error::new(ErrorCode::BadReply, "The model's reply has over 1,000 tool calls.");
+    (draft.reply.calls.len() <= MAX_CALLS).then_some(()).ok_or_else(too_many)
 }
 
 pub(crate) fn stalled(idle: Duration) -> Error {

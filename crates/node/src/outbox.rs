@@ -1,10 +1,16 @@
-use errand_api::{Error, Event, Exit, Result};
+use std::time::Duration;
+
+use errand_api::{Error, Event, EventKind, Exit, Result};
 use napi::Status;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::Notify;
+use tokio::time::timeout;
+
+/// How long news that nothing waits on may wait for company.
+const LINGER: Duration = Duration::from_millis(4);
 
 /// Weak, so that an idle Errand lets Node exit. Its queue is unbounded, since a bounded one drops or deadlocks.
 pub type Deliver = ThreadsafeFunction<String, (), String, Status, false, true>;
@@ -53,17 +59,25 @@ pub enum Message<'a> {
     },
 }
 
+impl Message<'_> {
+    fn can_wait(&self) -> bool {
+        let (Self::Event { event, .. } | Self::Broadcast { event }) = self else { return false };
+        matches!(event.kind, EventKind::ToolResult { .. } | EventKind::Step { .. })
+    }
+}
+
 /// Gathers messages until the executor has a pause, so that a burst wakes JavaScript once.
 pub struct Outbox {
     /// An unclosed JSON array, or empty.
     batch: Mutex<Vec<u8>>,
     posted: Notify,
+    needed: Notify,
     deliver: Deliver,
 }
 
 impl Outbox {
     pub fn new(deliver: Deliver) -> Self {
-        Self { batch: Mutex::default(), posted: Notify::new(), deliver }
+        Self { batch: Mutex::default(), posted: Notify::new(), needed: Notify::new(), deliver }
     }
 
     pub fn post(&self, message: &Message) {
@@ -72,6 +86,9 @@ impl Outbox {
         batch.push(separator);
         serde_json::to_writer(&mut *batch, message).expect("a message is plain JSON, written to memory");
         self.posted.notify_one();
+        if !message.can_wait() {
+            self.needed.notify_one();
+        }
     }
 
     pub fn reply(&self, id: i64, outcome: Result<Value>) {
@@ -81,6 +98,7 @@ impl Outbox {
     pub async fn pump(&self) {
         loop {
             self.posted.notified().await;
+            let _ = timeout(LINGER, self.needed.notified()).await;
             self.flush();
         }
     }

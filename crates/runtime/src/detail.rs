@@ -1,5 +1,7 @@
 //! What an event leaves out, read from the journal for someone who is debugging.
 
+use std::sync::Arc;
+
 use errand_guard::{Find, Internals};
 use errand_model::Model;
 use errand_net::{Error, ErrorCode, Result};
@@ -52,7 +54,7 @@ impl Runtime {
     }
 
     fn request_after(&self, history: &[Record], Step { sent, .. }: &Step) -> Detail {
-        let prompt_for = |model: &Model| {
+        let prompt_for = |model: &Arc<Model>| {
             let mut context = self.shared.outfit().context_for(Some(model));
             context.load(history);
             context.prompt().cloned()

@@ -130,7 +130,7 @@ pub enum EventKind {
         /// Present unless the task failed or was cancelled.
         #[serde(skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
-        result: Option<TaskResult>,
+        result: Option<Box<TaskResult>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         #[ts(optional)]
         error: Option<Error>,

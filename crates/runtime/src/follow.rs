@@ -129,7 +129,7 @@ impl Relay<'_> {
     /// Returns the outcome, if this is `done`.
     fn pass_on(&self, event: Event) -> Option<Result<TaskResult>> {
         let outcome = match &event.kind {
-            EventKind::Done { result, error } => result.clone().map(Ok).or(error.clone().map(Err)),
+            EventKind::Done { result, error } => result.as_deref().cloned().map(Ok).or(error.clone().map(Err)),
             _ => None,
         };
         self.task.emit(event);

@@ -19,7 +19,9 @@ mod task;
 mod toolkit;
 mod tools;
 
-pub use admission::{Admission, Fleet, Heard, Lease, Pool, PoolStatus, Queue, Request, Said, fleet_unavailable};
+pub use admission::{
+    Admission, Fleet, Heard, Lease, Pool, PoolStatus, Queue, Request, Said, checked_id, fleet_unavailable,
+};
 pub use audience::Attendance;
 pub use budget::{Budget, TaskBudget, Tier};
 pub use context::prune;

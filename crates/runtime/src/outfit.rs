@@ -1,10 +1,11 @@
 //! What a task is given to work with: the system prompt and the tools.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Weak};
 
 use errand_guard::{Find, Secrets};
-use errand_model::{Call, Message, Model, Reply, ToolSpec};
+use errand_model::{Call, Message, Model, Prompt, Reply, ToolSpec};
 use errand_net::Result;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -42,8 +43,8 @@ pub(crate) struct Outfit {
     /// The host's, which follow the toolkit's.
     pub instructions: Option<String>,
     system: String,
-    /// Read only once a small model needs it.
-    primer: OnceLock<Primer>,
+    /// The opening that was last asked for, which a model's tasks share.
+    latest: Mutex<Option<(Weak<Model>, Context)>>,
 }
 
 impl Outfit {
@@ -54,7 +55,7 @@ impl Outfit {
         limits: &Limits,
     ) -> Result<Self> {
         let toolbox = Toolbox::new(toolkit.iter().flat_map(|toolkit| toolkit.tools()).collect(), tools, limits)?;
-        let outfit = Self { toolbox, toolkit, instructions, system: String::new(), primer: OnceLock::new() };
+        let outfit = Self { toolbox, toolkit, instructions, system: String::new(), latest: Mutex::default() };
         Ok(Self { system: outfit.system_with(outfit.toolkit.as_deref().map(Toolkit::prompt)), ..outfit })
     }
 
@@ -68,14 +69,22 @@ impl Outfit {
         system
     }
 
-    pub fn context_for(&self, model: Option<&Model>) -> Context {
-        let Some(small) = model.filter(|model| model.is_small()) else {
-            return Context::new(model.map(|model| model.prompt(&self.system, self.toolbox.specs())));
-        };
-        let primer = self.primer.get_or_init(|| self.toolkit.as_deref().map(Toolkit::primer).unwrap_or_default());
+    pub fn context_for(&self, model: Option<&Arc<Model>>) -> Context {
+        let Some(model) = model else { return Context::default() };
+        let mut latest = self.latest.lock();
+        let known = latest.take().filter(|(known, _)| known.as_ptr() == Arc::as_ptr(model));
+        let known = known.unwrap_or_else(|| (Arc::downgrade(model), Context::new(Some(self.opening_for(model)))));
+        latest.insert(known).1.blank()
+    }
+
+    fn opening_for(&self, model: &Model) -> Prompt {
+        if !model.is_small() {
+            return model.prompt(&self.system, self.toolbox.specs());
+        }
+        let primer = self.toolkit.as_deref().map(Toolkit::primer).unwrap_or_default();
         // A result that was cut says how to read the rest, so the pager needs no line.
         let tools: Vec<_> = primer.tools.iter().chain(self.toolbox.host_specs(false)).cloned().collect();
-        let mut prompt = small.prompt(&self.system_with(Some(&primer.prompt)), &tools);
+        let mut prompt = model.prompt(&self.system_with(Some(&primer.prompt)), &tools);
         for Example { user, result, call, text } in &primer.examples {
             prompt.push(
                 user.as_deref().map_or(Message::Tool { call_id: "", text: result, is_error: false }, Message::User),
@@ -87,6 +96,6 @@ impl Outfit {
             });
             prompt.push(Message::Assistant(&Reply { text: text.clone(), calls: calls.collect(), reasoning: None }));
         }
-        Context::new(Some(prompt))
+        prompt
     }
 }

@@ -24,6 +24,8 @@ use crate::{
     ThreadSummary, Tool, Toolkit, Whose,
 };
 
+const MAX_SOUGHT_CHARS: usize = 1000;
+
 #[derive(Default)]
 pub struct Config {
     pub data_dir: PathBuf,
@@ -221,6 +223,9 @@ impl Runtime {
 
     /// Those that have `words`, which may be none.
     pub async fn threads(&self, whose: Whose<'_>, words: &str, limit: usize) -> Result<Vec<ThreadSummary>> {
+        if words.chars().nth(MAX_SOUGHT_CHARS).is_some() {
+            return Err(Error::new(ErrorCode::InvalidInput, "A search of threads may be 1,000 characters at most."));
+        }
         self.shared.ask_fleet(self.shared.store.threads(whose, words, limit)).await
     }
 

@@ -117,7 +117,7 @@ impl Task {
     }
 
     /// Calls `observer` with every event, until it returns false. It must not block. Returns the first and the last
-    /// `seq` of a long task's earliest events, which are left out, and which only [`crate::Runtime::events`] has.
+    /// `seq` of the task's earlier events, which are left out, and which only [`crate::Runtime::events`] has.
     pub fn observe(&self, mut observer: impl FnMut(&Event) -> bool + Send + 'static) -> Option<(u64, u64)> {
         let mut feed = self.feed.lock();
         if feed.past.iter().all(&mut observer) && !is_done(feed.past.last()) {
@@ -197,9 +197,10 @@ impl Task {
     pub(crate) fn emit(&self, event: Event) {
         let Feed { past, forgotten, observers } = &mut *self.feed.lock();
         observers.retain_mut(|observer| notify(observer, &event) && !is_done(Some(&event)));
+        // Once its submitter has them, they are seldom asked for again, except by a duplicate.
+        let kept = if observers.is_empty() || self.order.may_be_duplicate { KEPT_EVENTS } else { 0 };
         // By then all the text that was streamed is on record.
-        let is_due =
-            past.len() > KEPT_EVENTS && matches!(event.kind, EventKind::Step { .. } | EventKind::ToolCall { .. });
+        let is_due = past.len() > kept && matches!(event.kind, EventKind::Step { .. } | EventKind::ToolCall { .. });
         if is_due && event.parent_call_id.is_none() {
             let (first, _, progress) = forgotten.take().unwrap_or((past[0].seq, 0, Progress::default()));
             *forgotten = Some((first, event.seq - 1, progress.after(past)));

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::dialect::Dialect;
 use crate::draft::Ending;
-use crate::prompt::Items;
+use crate::items::Items;
 use crate::stream::Read;
 use crate::{Call, Draft, Message, ToolSpec};
 

@@ -2,7 +2,7 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::{Value, json};
 
 use crate::dialect::Dialect;
-use crate::prompt::Items;
+use crate::items::Items;
 use crate::{Message, Part, Reply, ToolSpec};
 
 pub(crate) fn opening(model: &str, system: &str, tools: &[ToolSpec]) -> Value {

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::dialect::{Dialect, Piece, pieces, strict_id};
-use crate::prompt::Items;
+use crate::items::Items;
 use crate::{Message, ToolSpec};
 
 /// This marker lets all threads share the tools and the system prompt. The preset adds a top-level one, which caches

@@ -87,7 +87,7 @@ impl Tariff {
         Self::cautious()
     }
 
-    fn cautious() -> Self {
+    pub fn cautious() -> Self {
         let [input, output] = [CAUTIOUS.0, CAUTIOUS.1].map(|dollars| Usd::from_dollars(dollars).unwrap_or_default());
         Self(Basis::Flat(Price { input, output, ..Price::default() }, CostSource::Default))
     }

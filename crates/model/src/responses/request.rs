@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::dialect::{Dialect, Piece, pieces, strict_id};
-use crate::prompt::Items;
+use crate::items::Items;
 use crate::{Message, ToolSpec};
 
 pub(crate) fn opening(model: &str, system: &str, tools: &[ToolSpec]) -> Value {

@@ -13,7 +13,7 @@ pub(crate) use pools::Place;
 pub use pools::{Pool, PoolStatus, Queue};
 pub use replica::{Fleet, Heard, Said, fleet_unavailable};
 pub(crate) use replica::{Replica, hear_fleet};
-pub use request::Request;
+pub use request::{Request, checked_id};
 pub(crate) use roster::{Roster, Seat};
 use serde::Serialize;
 use ts_rs::TS;

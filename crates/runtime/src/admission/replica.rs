@@ -181,6 +181,7 @@ impl Roster {
                 replica.lease = Some(lease);
                 self.desk = desk.map_or_else(|| Ok(Desk::new(self.queue)), |desk| serde_json::from_str(&desk))?;
                 self.configure(shared, self.model_slots);
+                shared.ledger.write_again();
             }
             Heard::Current(None) => replica.is_current = false,
             Heard::Current(Some(now_ms)) => {

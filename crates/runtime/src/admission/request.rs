@@ -33,6 +33,12 @@ pub struct Request {
     pub is_from_owner: bool,
 }
 
+/// An empty user would be taken for the computer's own.
+pub fn checked_id(id: &str) -> Result<&str> {
+    let unfit = || Error::new(ErrorCode::InvalidInput, "A thread id or a user must be 1 to 256 bytes long.");
+    (1..=MAX_ID_BYTES).contains(&id.len()).then_some(id).ok_or_else(unfit)
+}
+
 impl Request {
     pub(crate) fn checked(self) -> Result<Order> {
         let invalid = |message: &str| Err(Error::new(ErrorCode::InvalidInput, message));
@@ -42,9 +48,7 @@ impl Request {
         if self.query.len() > MAX_QUERY_BYTES {
             return invalid("The question is over 4 MB.");
         }
-        if self.thread_id.iter().chain(&self.user).any(|id| !(1..=MAX_ID_BYTES).contains(&id.len())) {
-            return invalid("A thread id or a user must be 1 to 256 bytes long.");
-        }
+        self.thread_id.iter().chain(&self.user).try_for_each(|id| checked_id(id).map(drop))?;
         let Self { query, thread_id, user, budget, output, attended, is_from_owner } = self;
         Ok(Order {
             // A caller that names a thread means that thread, and one with no name may be anyone.

@@ -63,6 +63,13 @@ impl Ledger {
         (outcome, async move { if let Some(posted) = posted { posted.await } else { Ok(()) } })
     }
 
+    /// For a replica that has joined its fleet again: what it wrote while it was out is lost.
+    pub fn write_again(&self) {
+        for (key, account) in &*self.accounts.lock() {
+            drop(self.store.write(Change::Spend(key.clone(), account.ours), Durability::Committed));
+        }
+    }
+
     pub(super) async fn read_others(&self, key: &AccountKey) -> Result<()> {
         let others = self.store.others_balance(key).await?;
         self.accounts.lock().entry(key.clone()).or_default().others = others;

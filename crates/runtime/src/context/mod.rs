@@ -53,7 +53,12 @@ impl History {
 
 impl Context {
     pub fn new(opening: Option<Prompt>) -> Self {
-        Self { opening_tokens: opening.as_ref().map_or(0, |it| tokens_in(it.as_str())), opening, ..Self::default() }
+        Self { opening_tokens: opening.as_ref().map_or(0, |it| tokens_in(&it.text())), opening, ..Self::default() }
+    }
+
+    /// With the same opening, and no history.
+    pub fn blank(&self) -> Self {
+        Self { opening: self.opening.clone(), opening_tokens: self.opening_tokens, ..Self::default() }
     }
 
     pub fn prompt(&mut self) -> Option<&mut Prompt> {

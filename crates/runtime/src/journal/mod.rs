@@ -1,5 +1,6 @@
 //! Threads, as append-only lists of records in SQLite. The model's history and the screen are both read from here.
 
+mod database;
 mod live;
 mod owner;
 mod record;
@@ -10,9 +11,9 @@ mod writer;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
+use database::Database;
 use errand_net::{Error, ErrorCode, Result};
 use futures_util::future::BoxFuture;
 use jiff::civil::Date;
@@ -24,12 +25,9 @@ use serde::{Deserialize, Serialize};
 use spend::Ours;
 pub use spend::{AccountKey, Balance, DaySpent};
 pub use store::{Change, Durability, Heading, Row, Store, closed, thread_busy};
-use tokio::sync::{Mutex, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot};
 use ts_rs::TS;
 use writer::Append;
-
-/// How long another process may hold the file before we give up.
-const LOCK_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ThreadKey {
@@ -84,7 +82,7 @@ impl Journal {
         let file = path.clone();
         let open = move || Ok((schema::open(&file)?, Owner::register(folder.join("owners"))?));
         let (connection, owner) = tokio::task::spawn_blocking(open).await.map_err(|_| closed())??;
-        let database = Database(Arc::new(Mutex::new(Some(connection))));
+        let database = Database::new(connection);
         let (appends, queue) = mpsc::unbounded_channel();
         let ours = Arc::new(Ours::new(owner.id.clone()));
         tokio::spawn(writer::run(database.clone(), path, ours.clone(), queue));
@@ -228,41 +226,9 @@ impl Store for Journal {
     }
 
     async fn close(&self) {
-        let connection = self.database.0.lock().await.take();
-        // Closing makes a last checkpoint.
-        let _ = tokio::task::spawn_blocking(move || drop(connection)).await;
+        let connection = self.database.take().await;
+        // SQLite makes one only for the last to close, so short runs beside an open app would grow the log for ever.
+        let _ = tokio::task::spawn_blocking(move || connection.map(|mut it| writer::checkpoint(&mut it))).await;
         self.owner.resign();
     }
-}
-
-/// The connection, until the journal is closed.
-#[derive(Clone)]
-struct Database(Arc<Mutex<Option<Connection>>>);
-
-impl Database {
-    /// For work of microseconds.
-    async fn in_place<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> Option<T> {
-        self.0.lock().await.as_mut().map(work)
-    }
-
-    async fn quick<T>(&self, read: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
-        self.in_place(read).await.ok_or_else(closed)?.map_err(|error| storage_error("use the journal", &error))
-    }
-
-    async fn blocking<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let mut connection = self.0.clone().lock_owned().await;
-        let done = tokio::task::spawn_blocking(move || connection.as_mut().map(work)).await;
-        done.ok().flatten().ok_or_else(closed)?.map_err(|error| storage_error("use the journal", &error))
-    }
-}
-
-fn is_busy(error: &rusqlite::Error) -> bool {
-    error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy)
-}
-
-fn storage_error(action: &str, error: &rusqlite::Error) -> Error {
-    Error::new(ErrorCode::Storage, format!("Could not {action}.")).caused_by(error)
 }

@@ -250,7 +250,7 @@ impl Record {
             &Self::Compacted { tokens_before, tokens_after, .. } => {
                 EventKind::Compacted { tokens_before, tokens_after }
             }
-            Self::Answered(result) => EventKind::Done { result: Some(result.clone()), error: None },
+            Self::Answered(result) => EventKind::Done { result: Some(result.clone().into()), error: None },
             Self::Failed(error) => EventKind::Done { result: None, error: Some(error.clone()) },
         })
     }
@@ -278,7 +278,8 @@ pub(crate) fn title_of(query: &str) -> String {
 
 fn preview(text: &str) -> String {
     let head = &text[..text.floor_char_boundary(PREVIEW_BYTES)];
-    if head.len() < text.len() { format!("{head}…") } else { head.into() }
+    // One "…" would double the size of an English text in JavaScript.
+    if head.len() < text.len() { [head, "..."].concat() } else { head.into() }
 }
 
 #[cfg(test)]
@@ -323,6 +324,6 @@ mod tests {
     #[test]
     fn a_preview_never_splits_a_character() {
         let shown = preview(&format!("a{}", "价".repeat(PREVIEW_BYTES)));
-        assert!(shown.ends_with("价…") && shown.len() <= PREVIEW_BYTES + '…'.len_utf8());
+        assert!(shown.ends_with("价...") && shown.len() <= PREVIEW_BYTES + "...".len());
     }
 }

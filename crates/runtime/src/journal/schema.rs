@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use errand_net::{Error, ErrorCode, Result};
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{LOCK_WAIT, is_busy, storage_error};
+use super::database::{LOCK_WAIT, is_busy, storage_error};
 
 /// Migration N takes the file from `user_version` N - 1 to N. Append to the list; never edit a released one.
 const MIGRATIONS: &[&str] =
@@ -44,6 +44,8 @@ fn connect(path: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, us
     // A commit survives a crash of the process without waiting for the disk. The writer makes the checkpoints.
     connection
         .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0")?;
+    // In KiB. Writes touch few pages, and the system's cache has the rest.
+    connection.pragma_update(None, "cache_size", -512)?;
     // On macOS, only this reaches the disk itself.
     connection.pragma_update(None, "fullfsync", true)?;
     if found < migrations.len() {

@@ -59,12 +59,16 @@ impl Ours {
         Self { owner, settled: Mutex::default() }
     }
 
-    pub fn write_spend(&self, connection: &Connection, key: &AccountKey, ours: Balance) -> rusqlite::Result<()> {
+    pub fn forget_if_others_wrote(&self, connection: &Connection) -> rusqlite::Result<()> {
         let version = connection.prepare_cached("PRAGMA data_version")?.query_row([], |row| row.get(0))?;
         let (balances, seen) = &mut *self.settled.lock();
         if std::mem::replace(seen, version) != version || balances.len() > REMEMBERED_ACCOUNTS {
             balances.clear();
         }
+        Ok(())
+    }
+
+    pub fn write_spend(&self, connection: &Connection, key: &AccountKey, ours: Balance) -> rusqlite::Result<()> {
         let (day, user) = (key.day.to_string(), key.user.as_deref().unwrap_or_default());
         let query = "INSERT INTO spend VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET spent = ?4, held = ?5";
         connection
@@ -75,7 +79,7 @@ impl Ours {
 }
 
 impl Journal {
-    /// A reservation is written before this is asked, so it is never older than that.
+    /// A step's records and its reservation are written before this is asked, so it is never older than they are.
     pub(super) async fn read_others(&self, key: &AccountKey) -> Result<Balance> {
         if let Some(balance) = self.ours.settled.lock().0.get(key) {
             return Ok(*balance);
@@ -99,7 +103,8 @@ impl Journal {
     /// The user's latest days that had a paid call, newest first.
     pub async fn spending(&self, user: Option<&str>, days: usize) -> Result<Vec<DaySpent>> {
         const QUERY: &str = "SELECT owner, spent, held, day FROM spend WHERE user = ?1
-            AND day IN (SELECT DISTINCT day FROM spend WHERE user = ?1 ORDER BY day DESC LIMIT ?2) ORDER BY day DESC";
+            AND day IN (SELECT DISTINCT day FROM spend WHERE user = ?1 AND spent + held > 0 ORDER BY day DESC LIMIT ?2)
+            ORDER BY day DESC";
         let read = |connection: &mut Connection| {
             connection
                 .prepare_cached(QUERY)?

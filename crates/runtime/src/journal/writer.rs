@@ -11,8 +11,9 @@ use errand_net::Result;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 use tokio::sync::{mpsc, oneshot};
 
+use super::database::{Database, LOCK_WAIT, is_busy, storage_error};
 use super::spend::Ours;
-use super::{Change, Database, Durability, Heading, LOCK_WAIT, Row, ThreadKey, is_busy, storage_error, thread_busy};
+use super::{AccountKey, Change, Durability, Heading, Row, ThreadKey, thread_busy};
 
 const MAX_GROUP: usize = 256;
 /// Roughly how much the write-ahead log grows between checkpoints.
@@ -33,6 +34,12 @@ pub(super) struct Append {
     pub change: Change,
     pub durability: Durability,
     pub committed: oneshot::Sender<Result<()>>,
+}
+
+impl Append {
+    fn is_total_of(&self, account: &AccountKey) -> bool {
+        matches!(&self.change, Change::Spend(own, _) if own == account)
+    }
 }
 
 pub(super) async fn run(
@@ -76,7 +83,7 @@ pub(super) async fn run(
 }
 
 /// One that fails loses nothing: the log keeps its pages for the next.
-fn checkpoint(connection: &mut Connection) -> rusqlite::Result<()> {
+pub(super) fn checkpoint(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA wal_checkpoint(PASSIVE)")
 }
 
@@ -85,11 +92,13 @@ fn commit(connection: &mut Connection, ours: &Ours, group: &[Append], wait: Dura
     connection.busy_timeout(wait)?;
     let written = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
         let owner = &*ours.owner;
-        let written = group.iter().map(|append| match &append.change {
+        ours.forget_if_others_wrote(&transaction)?;
+        let written = group.iter().enumerate().map(|(at, append)| match &append.change {
             Change::Rows(thread, _, rows) => insert(&transaction, owner, thread, rows),
             Change::ChargingModel(model) => {
                 transaction.execute("INSERT OR IGNORE INTO charging_models VALUES (?)", [model]).map(|_| true)
             }
+            Change::Spend(account, _) if group[at + 1..].iter().any(|later| later.is_total_of(account)) => Ok(true),
             Change::Spend(account, balance) => ours.write_spend(&transaction, account, *balance).map(|()| true),
         });
         let written = written.collect::<rusqlite::Result<_>>()?;
@@ -101,6 +110,14 @@ fn commit(connection: &mut Connection, ours: &Ours, group: &[Append], wait: Dura
 }
 
 fn insert(connection: &Connection, owner: &str, thread: &ThreadKey, rows: &[Row]) -> rusqlite::Result<bool> {
+    // A thread may have been deleted since its task's ending failed to be stored.
+    if let Some(last) = rows.first().and_then(|first| first.position.checked_sub(1))
+        && !connection
+            .prepare_cached("SELECT 1 FROM records WHERE user = ? AND thread = ? AND position = ?")?
+            .exists(params![thread.user_column(), thread.id, last])?
+    {
+        return Ok(false);
+    }
     let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)")?;
     for row in rows {
         // Positions have no gaps, so only the first row can collide, and nothing is half written.

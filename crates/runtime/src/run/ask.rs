@@ -1,5 +1,6 @@
 //! One call to the model, with its retries. Each attempt is paid for.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use errand_guard::Sifter;
@@ -76,7 +77,9 @@ impl Run<'_> {
             Progress::Loading(done) => voice.tell_loading(done),
             Progress::Text(text) => _ = is_heard.then(|| voice.say(&sifter.push(&rule, text))),
         };
-        let outcome = self.setting.stop.run_until_cancelled(model.complete(prompt, asking, &mut draft, relay)).await;
+        // Pinned here, or every task would carry room for it twice.
+        let outcome =
+            self.setting.stop.run_until_cancelled(pin!(model.complete(prompt, asking, &mut draft, relay))).await;
         // What a broken reply leaves held back may be the first half of a key, so it is never shown.
         if let Some(Ok(())) = outcome {
             voice.say(&sifter.finish(&rule));

@@ -88,7 +88,7 @@ impl Run<'_> {
         let is_still_long = room.map_or(pruned_tokens, |_| pruned.tokens) >= self.share(room, COMPACT_AT);
 
         let plan = if is_still_long && pruned.tokens_saved_by(cut) > self.share(room, LEAST_SAVING) {
-            let summary = self.summarise(model, room, &pruned.plan.summary, &pruned.transcript(cut)).await?;
+            let summary = Box::pin(self.summarise(model, room, &pruned.plan.summary, &pruned.transcript(cut))).await?;
             Compaction { from: cut, summary }
         } else if pruned_tokens < tokens_before {
             pruned.plan
@@ -129,7 +129,7 @@ impl Run<'_> {
             )));
             let outcome = self.ask(model, Some(&mut prompt)).await;
             if overflows < MAX_OVERFLOWS && is_overflow(&outcome) {
-                (overflows, self.window) = (overflows + 1, self.window.min(tokens_in(prompt.as_str())) * 3 / 4);
+                (overflows, self.window) = (overflows + 1, self.window.min(tokens_in(&prompt.text())) * 3 / 4);
                 continue;
             }
             let written = match outcome {

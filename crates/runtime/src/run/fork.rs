@@ -1,5 +1,6 @@
 //! Sub-tasks: the same loop, run on a part of the request, inside one call of the task that they belong to.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use errand_model::Model;
@@ -51,7 +52,7 @@ impl<'a> Brood<'a> {
         let setting = Setting { stop: &stop, deadline: &deadline, ..self.setting };
         let run =
             Run { turn: Some(turn), tier: self.tier, ..Run::new(setting, Some(self.model.clone()), &mut recorder) };
-        let outcome = catch_panic(ErrorCode::Internal, within(setting, run.answer_subtask())).await;
+        let outcome = catch_panic(ErrorCode::Internal, within(setting, pin!(run.answer_subtask()))).await;
         recorder.commit().await.and(outcome)
     }
 }

@@ -1,6 +1,7 @@
 //! A task's life around its loop: waiting for its thread and its slot, and letting go of all that it held.
 
 use std::convert::Infallible;
+use std::pin::{Pin, pin};
 use std::sync::Arc;
 
 use errand_model::Model;
@@ -88,11 +89,14 @@ async fn answer(
     let (stop, deadline) = (task.cancelled.child_token(), Deadline::after(millis(shared.limits.task_ms)));
     let outfit = &*shared.outfit();
     let setting = Setting { shared, outfit, task, scope, purse: &purse, stop: &stop, deadline: &deadline };
-    within(setting, Run::new(setting, model, recorder).answer()).await
+    within(setting, pin!(Run::new(setting, model, recorder).answer())).await
 }
 
 /// Stops `work` at its deadline, and waits for it to wind up.
-pub(super) async fn within<T>(Setting { deadline, stop, .. }: Setting<'_>, work: impl Future<Output = T>) -> T {
+pub(super) async fn within<T>(
+    Setting { deadline, stop, .. }: Setting<'_>,
+    work: Pin<&mut impl Future<Output = T>>,
+) -> T {
     let clock = async {
         deadline.passed().await;
         stop.cancel();

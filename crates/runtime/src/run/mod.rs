@@ -89,7 +89,7 @@ impl From<Error> for Halt {
 
 impl<'a> Run<'a> {
     fn new(setting: Setting<'a>, model: Option<Arc<Model>>, recorder: &'a mut Recorder) -> Self {
-        recorder.context = setting.outfit.context_for(model.as_deref());
+        recorder.context = setting.outfit.context_for(model.as_ref());
         Self {
             window: model.as_deref().map_or(0, Model::window),
             tier: Tier::Main,
@@ -322,10 +322,16 @@ fn plain_fallback(limit: &str, called: &BTreeMap<String, u32>) -> Answer {
     format!("The task reached {limit} before it had an answer. Tools called: {called}.").into()
 }
 
-pub(crate) async fn catch_panic<T>(code: ErrorCode, work: impl Future<Output = Result<T>>) -> Result<T> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::new(code, format!("A panic was caught: {}", text.unwrap_or("no message"))))
+/// Not `async`, which would hold `work` twice: as its argument, and as what it awaits.
+pub(crate) fn catch_panic<T>(
+    code: ErrorCode,
+    work: impl Future<Output = Result<T>>,
+) -> impl Future<Output = Result<T>> {
+    AssertUnwindSafe(work).catch_unwind().map(move |outcome| {
+        outcome.unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(Error::new(code, format!("A panic was caught: {}", text.unwrap_or("no message"))))
+        })
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use errand_model::{CostSource, Draft, Message, Model, Prompt, Usage};
+use errand_model::{CostSource, Draft, Message, Model, Prompt, Tariff, Usage};
 use errand_net::Result;
 
 use super::ask::stopped;
@@ -96,7 +96,7 @@ impl<'a> Run<'a> {
 
     /// It also commits what is staged, in one write with the reservation.
     async fn reserve(&mut self, model: &Model, aside: Option<&Prompt>, insists: bool) -> Result<Payment<'a>, Halt> {
-        let input_estimate = aside.map_or_else(|| self.recorder.context.tokens(), |it| tokens_in(it.as_str())) as u64;
+        let input_estimate = aside.map_or_else(|| self.recorder.context.tokens(), |it| tokens_in(&it.text())) as u64;
         let payment = Payment { hold: None, is_rationed: false, at: SystemTime::now(), input_estimate };
         if !self.is_metered(model).await? {
             self.recorder.commit().await?;
@@ -128,6 +128,10 @@ impl<'a> Run<'a> {
         let tariff = model.tariff().await;
         let (cost_usd, source) = match (draft.cost, &payment.hold) {
             (Some(reported), _) => (reported, CostSource::Provider),
+            // A proxy that charges has not lived to say how much.
+            (None, _) if !draft.is_counted && self.charges == Some(true) => {
+                (Tariff::cautious().cost(&usage, payment.at), CostSource::Default)
+            }
             (None, Some(hold)) if !draft.is_counted => {
                 (tariff.cost(&usage, payment.at).min(hold.worst), tariff.source())
             }

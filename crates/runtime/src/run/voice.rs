@@ -69,7 +69,7 @@ impl Voice {
     }
 
     pub(super) fn release(&mut self) {
-        for event in self.held.drain(..) {
+        for event in std::mem::take(&mut self.held) {
             self.shared.observers.lock().retain_mut(|observer| notify(observer, &event));
             self.task.emit(event);
         }

@@ -22,6 +22,7 @@ use crate::{Guard, Need, Tier, Turn};
 
 /// A longer result is cleaned on another thread, since one thread may be running every task.
 const IN_PLACE_BYTES: usize = 256 << 10;
+const MAX_RESULT_BYTES: usize = 256 << 20;
 
 pub(crate) struct Pipeline<'a> {
     pub setting: Setting<'a>,
@@ -192,7 +193,7 @@ impl<'a> Pipeline<'a> {
             if !self.setting.stop.is_cancelled() {
                 permit.settle(&outcome, Instant::now().into_std());
             }
-            outcome
+            outcome.and_then(within_limit)
         };
         let (Output { text, mut memo }, error) = match outcome.await {
             Ok(output) => (output, None),
@@ -254,6 +255,11 @@ impl<'a> Pipeline<'a> {
             }
         }
     }
+}
+
+fn within_limit(output: Output) -> Result<Output> {
+    let too_long = || Error::new(ErrorCode::ToolFailed, "The tool ran, but its result is over 256 MB.");
+    (output.text.len() <= MAX_RESULT_BYTES).then_some(output).ok_or_else(too_long)
 }
 
 pub(super) fn never_ran() -> Error {

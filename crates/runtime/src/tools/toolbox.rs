@@ -12,6 +12,7 @@ use crate::limits::millis;
 
 /// Well inside what the journal can read back, once a record is wrapped around them.
 const MAX_DEPTH: usize = 64;
+const MAX_DEFINITION_BYTES: usize = 1 << 20;
 const MAX_REPORTED_FAULTS: usize = 5;
 
 /// The tools that may be called. Their order is fixed, since it is part of the cached prompt.
@@ -53,6 +54,9 @@ impl ToolDefinition {
         }
         if !self.parameters.is_object() {
             return Err(self.invalid("needs a JSON Schema object as its parameters"));
+        }
+        if self.description.len() + self.parameters.to_string().len() > MAX_DEFINITION_BYTES {
+            return Err(self.invalid("has over 1 MB of description and schema"));
         }
         jsonschema::validator_for(&self.parameters)
             .map_err(|error| self.invalid(&format!("has an invalid schema: {error}")))
