@@ -48,6 +48,7 @@ export function App(): ReactElement {
     setThreadId(id);
     setShowsMenu(false);
     setSavedPath(undefined);
+    setRefusal(undefined);
   }, []);
 
   const ask = useCallback(

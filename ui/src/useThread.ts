@@ -24,6 +24,7 @@ export function useThread(id: string | undefined, user?: string): Thread {
     if (id === undefined) return;
     let isCurrent = true;
     let lastSeq = 0;
+    let hasFailed = false;
     // Events that come while the journal is being read wait here, and `seq` tells which of them it already had.
     let waiting: Event[] | undefined = [];
 
@@ -55,12 +56,19 @@ export function useThread(id: string | undefined, user?: string): Thread {
       apply(waiting ?? []);
       waiting = undefined;
     };
+    const tryToLoad = (): void => {
+      hasFailed = false;
+      load().catch((thrown) => {
+        hasFailed = true;
+        if (isCurrent) setThread({ id, user, ...EMPTY, problem: messageOf(thrown) });
+      });
+    };
     const unsubscribe = subscribe({
-      onOpen: () =>
-        load().catch((thrown) => isCurrent && setThread({ id, user, ...EMPTY, problem: messageOf(thrown) })),
+      onOpen: tryToLoad,
       onEvents(events) {
         const ours = events.filter((event) => event.threadId === id && event.user === user);
-        if (waiting) waiting.push(...ours);
+        if (hasFailed && ours.length > 0) tryToLoad();
+        else if (waiting) waiting.push(...ours);
         else apply(ours);
       },
     });

@@ -3,7 +3,7 @@ import { countries, currencies } from "../places";
 import { t } from "../strings";
 import { send } from "../transport";
 import { useListing } from "../useAction";
-import { Problem } from "./Dialog";
+import { Problem } from "./Status";
 
 /** A first run has nothing else remembered to show. */
 export function AboutYou({ isFirstRun = false }: { isFirstRun?: boolean }): ReactElement {

@@ -4,7 +4,7 @@ import { fill, t } from "../strings";
 import { send } from "../transport";
 import type { Turn } from "../turns";
 import { useAction } from "../useAction";
-import { Problem } from "./Dialog";
+import { Problem } from "./Status";
 
 export function Approval({ threadId, id, name, args }: NonNullable<Turn["approval"]>): ReactElement {
   const { problem, run } = useAction();

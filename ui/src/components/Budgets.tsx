@@ -5,7 +5,7 @@ import type { Budget } from "../protocol";
 import { t } from "../strings";
 import { send } from "../transport";
 import { useListing } from "../useAction";
-import { Problem } from "./Dialog";
+import { Problem } from "./Status";
 
 export function Budgets({ budget, onChanged }: { budget: Budget; onChanged(): void }): ReactElement {
   const [days, { isBusy, problem, run }] = useListing("spending");

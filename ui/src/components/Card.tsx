@@ -12,7 +12,12 @@ function Total({ pick: { total, totalIs, lines, priceIsInStore, rateDate } }: { 
   return <small className="total">{formatTotal({ total, totalIs })}</small>;
 }
 
-/** A stored answer may be from before picks had `otherSellers`. */
+/** A shop may give several variants one id. */
+export function keyOf({ source, seller, sourceId, title, variant }: Pick): string {
+  return JSON.stringify([source, seller, sourceId, title, variant]);
+}
+
+/** A stored answer may lack `otherSellers`. */
 function Details({ pick: { lines, otherSellers = [] } }: { pick: Pick }): ReactElement | null {
   if (lines.length < 2 && otherSellers.length === 0) return null;
   return (

@@ -5,7 +5,9 @@ import type { LineKind, Pick } from "../protocol";
 import { fill, t } from "../strings";
 import { send } from "../transport";
 import { useAction } from "../useAction";
-import { Dialog, Problem } from "./Dialog";
+import { keyOf } from "./Card";
+import { Dialog } from "./Dialog";
+import { Problem } from "./Status";
 
 type Row = [name: string, cell: (pick: Pick) => string | undefined];
 
@@ -30,7 +32,7 @@ export function Comparison({ threadId, seq, picks }: { threadId: string; seq: nu
   const [isOpen, setIsOpen] = useState(false);
   const [path, setPath] = useState<string>();
   const { isBusy, problem, run } = useAction();
-  const columns = picks.map((pick) => ({ pick, key: `${pick.source}/${pick.seller}/${pick.sourceId}` }));
+  const columns = picks.map((pick) => ({ pick, key: keyOf(pick) }));
   return (
     <>
       <button type="button" className="compare" onClick={() => setIsOpen(true)}>

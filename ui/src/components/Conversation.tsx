@@ -7,11 +7,11 @@ import { messageOf } from "../transport";
 import type { Turn } from "../turns";
 import type { Thread } from "../useThread";
 import { Approval } from "./Approval";
-import { Card } from "./Card";
+import { Card, keyOf } from "./Card";
 import { Comparison } from "./Comparison";
-import { Busy } from "./Dialog";
 import { Question } from "./Question";
 import { Spending } from "./Spending";
+import { Busy } from "./Status";
 
 /** A long thread is drawn from its end, so many at a time. */
 const TURNS_AT_ONCE = 20;
@@ -91,7 +91,7 @@ const TurnView = memo(({ threadId, turn, isLast, running, budgetUsd, onAsk, onMe
       {result && result.picks.length > 0 && (
         <ol className="cards">
           {result.picks.map((pick, index) => (
-            <Card key={`${pick.source}/${pick.seller}/${pick.sourceId}`} pick={pick} isFirst={index === 0} />
+            <Card key={keyOf(pick)} pick={pick} isFirst={index === 0} />
           ))}
         </ol>
       )}

@@ -1,5 +1,5 @@
-import { LoaderCircle, X } from "lucide-react";
-import { type ReactElement, type ReactNode, useEffect, useRef } from "react";
+import { X } from "lucide-react";
+import { type ReactElement, type ReactNode, useLayoutEffect, useRef } from "react";
 import { t } from "../strings";
 
 interface Props {
@@ -11,7 +11,7 @@ interface Props {
 
 export function Dialog({ title, className, onClose, children }: Props): ReactElement {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("[data-first]")?.focus();
   }, []);
@@ -25,48 +25,5 @@ export function Dialog({ title, className, onClose, children }: Props): ReactEle
       </header>
       {children}
     </dialog>
-  );
-}
-
-export function Problem({ text, advice }: { text: string | undefined; advice?: string }): ReactElement | null {
-  return text ? (
-    <p className="problem" role="alert">
-      {advice && <b>{advice} </b>}
-      {text}
-    </p>
-  ) : null;
-}
-
-export function Busy({ text = t.loading }: { text?: string }): ReactElement {
-  return (
-    <p className="progress" role="status">
-      <LoaderCircle className="spin" />
-      {text}
-    </p>
-  );
-}
-
-interface PagesProps<Name> {
-  names: readonly Name[];
-  current: Name;
-  onChoose(name: NoInfer<Name>): void;
-}
-
-export function Pages<Name extends keyof typeof t>({ names, current, onChoose }: PagesProps<Name>): ReactElement {
-  return (
-    <div className="pages">
-      {names.map((name) => (
-        <button
-          type="button"
-          className="quiet"
-          key={name}
-          name={name}
-          aria-pressed={name === current}
-          onClick={() => onChoose(name)}
-        >
-          {t[name]}
-        </button>
-      ))}
-    </div>
   );
 }

@@ -6,7 +6,8 @@ import type { Import, Imported } from "../protocol";
 import { fill, locale, t } from "../strings";
 import { type Dropped, send } from "../transport";
 import { useAction } from "../useAction";
-import { Busy, Dialog, Problem } from "./Dialog";
+import { Dialog } from "./Dialog";
+import { Busy, Problem } from "./Status";
 
 const DECIMALS: Named = [
   ["dot", "1,234.50"],

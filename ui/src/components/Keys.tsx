@@ -4,8 +4,8 @@ import type { KeyRef, KeyStatus } from "../protocol";
 import { fill, t } from "../strings";
 import { messageOf, send } from "../transport";
 import { type Action, useListing } from "../useAction";
-import { Busy, Problem } from "./Dialog";
 import { RemoveButton } from "./RemoveButton";
+import { Busy, Problem } from "./Status";
 
 function placeOf(key: KeyRef): string {
   if (typeof key === "string") return t.inMemory;

@@ -4,8 +4,8 @@ import type { McpServer } from "../protocol";
 import { fill, t } from "../strings";
 import { messageOf, send } from "../transport";
 import { useListing } from "../useAction";
-import { Problem } from "./Dialog";
 import { RemoveButton } from "./RemoveButton";
+import { Problem } from "./Status";
 
 const POLL_MS = 500;
 

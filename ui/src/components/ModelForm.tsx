@@ -3,10 +3,10 @@ import type { Command, ModelSettings } from "../protocol";
 import { t } from "../strings";
 import { send } from "../transport";
 import { useAction } from "../useAction";
-import { Problem } from "./Dialog";
 import { LocalModels, localModelOf } from "./LocalModels";
 import { isSignedIn, OpenRouter, openRouterModelOf } from "./OpenRouter";
 import { ProviderFields, providerCommand } from "./ProviderFields";
+import { Problem } from "./Status";
 
 interface Props {
   model: ModelSettings | undefined;

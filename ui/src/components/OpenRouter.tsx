@@ -2,7 +2,7 @@ import { type ReactElement, useEffect, useState } from "react";
 import type { ErrorInfo, ModelSettings } from "../protocol";
 import { t } from "../strings";
 import { send, transport } from "../transport";
-import { Busy } from "./Dialog";
+import { Busy } from "./Status";
 
 const PROVIDER = "openrouter";
 

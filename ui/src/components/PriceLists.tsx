@@ -5,8 +5,8 @@ import type { CatalogInfo } from "../protocol";
 import { fill, locale, t } from "../strings";
 import { send } from "../transport";
 import { useAction } from "../useAction";
-import { Problem } from "./Dialog";
 import { RemoveButton } from "./RemoveButton";
+import { Problem } from "./Status";
 
 export function PriceLists({ catalogs, onChanged }: { catalogs: CatalogInfo[]; onChanged(): void }): ReactElement {
   const chooser = useRef<HTMLInputElement>(null);

@@ -4,7 +4,7 @@ import { t } from "../strings";
 import { send } from "../transport";
 import type { Turn } from "../turns";
 import { useAction } from "../useAction";
-import { Problem } from "./Dialog";
+import { Problem } from "./Status";
 
 const MAX_ANSWER_CHARS = 1000;
 

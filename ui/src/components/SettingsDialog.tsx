@@ -3,10 +3,11 @@ import type { CatalogInfo, Settings } from "../protocol";
 import { t } from "../strings";
 import { AboutYou } from "./AboutYou";
 import { Budgets } from "./Budgets";
-import { Dialog, Pages } from "./Dialog";
+import { Dialog } from "./Dialog";
 import { Keys } from "./Keys";
 import { McpServers } from "./McpServers";
 import { ModelForm } from "./ModelForm";
+import { Pages } from "./Pages";
 import { Shops } from "./Shops";
 
 const PAGES = ["shops", "model", "you", "spending", "keys", "mcp"] as const;

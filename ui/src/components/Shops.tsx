@@ -5,8 +5,8 @@ import { t } from "../strings";
 import { aboutOf, titleOf } from "../texts/sources";
 import { send } from "../transport";
 import { useAction, useListing } from "../useAction";
-import { Problem } from "./Dialog";
 import { PriceLists } from "./PriceLists";
+import { Problem } from "./Status";
 
 type Field = Exclude<keyof SourceChange, "enabled">;
 const NEEDS: Partial<Record<SourceKind, Field[]>> = {

@@ -4,7 +4,8 @@ import { fieldsOf } from "../form";
 import { t } from "../strings";
 import { send } from "../transport";
 import { useAction } from "../useAction";
-import { Dialog, Problem } from "./Dialog";
+import { Dialog } from "./Dialog";
+import { Problem } from "./Status";
 
 interface Props {
   threadId: string;

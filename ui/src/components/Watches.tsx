@@ -5,8 +5,9 @@ import type { Watch } from "../protocol";
 import { fill, locale, t } from "../strings";
 import { messageOf, send, transport } from "../transport";
 import { useListing } from "../useAction";
-import { Dialog, Problem } from "./Dialog";
+import { Dialog } from "./Dialog";
 import { RemoveButton } from "./RemoveButton";
+import { Problem } from "./Status";
 
 export function Watches({ onClose }: { onClose(): void }): ReactElement {
   const [watches, { isBusy, problem, run }] = useListing("watches");

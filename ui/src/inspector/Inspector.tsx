@@ -1,6 +1,6 @@
 import { FileDown, Maximize2, X } from "lucide-react";
 import { type ReactElement, useState } from "react";
-import { Pages } from "../components/Dialog";
+import { Pages } from "../components/Pages";
 import type { Settings } from "../protocol";
 import { t } from "../strings";
 import type { Thread } from "../useThread";

@@ -1,5 +1,5 @@
 import { type ReactElement, useEffect, useState } from "react";
-import { Problem } from "../components/Dialog";
+import { Problem } from "../components/Status";
 import { Brand, ThreadList } from "../components/ThreadList";
 import type { ThreadSummary } from "../protocol";
 import { t } from "../strings";

@@ -1,6 +1,6 @@
 import { type ReactElement, type ReactNode, useEffect, useState } from "react";
-import { Busy, Problem } from "../components/Dialog";
 import { Meter } from "../components/Spending";
+import { Busy, Problem } from "../components/Status";
 import { formatCost, formatWait } from "../format";
 import type { BreakerStatus, Guard, TaskStatus, Tier, Vitals } from "../protocol";
 import { fill, locale, t } from "../strings";

@@ -1,5 +1,5 @@
 import { type ReactElement, useEffect, useState } from "react";
-import { Busy, Problem } from "../components/Dialog";
+import { Busy, Problem } from "../components/Status";
 import type { Detail, Event } from "../protocol";
 import { fill, t } from "../strings";
 import { send } from "../transport";

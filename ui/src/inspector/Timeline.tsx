@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type ReactElement, useCallback, useDeferredValue, useEffect, useMemo, useRef, useState } from "react";
-import { Busy } from "../components/Dialog";
+import { Busy } from "../components/Status";
 import { formatCost } from "../format";
 import { fill, locale, t } from "../strings";
 import type { Thread } from "../useThread";

@@ -9,7 +9,6 @@ const NAMES: Partial<Record<SourceKind, string>> = {
   tavily: "Tavily",
   searxng: "SearXNG",
 };
-const ONE_SHOP = ["你添加的商店。会发送你的搜索词和筛选条件。", "你加入的商店。會傳送你的搜尋字詞和篩選條件。"];
 /** Simplified and traditional. The core has the English. */
 const CHINESE: Record<SourceKind, string[]> = {
   shopify: [
@@ -36,8 +35,8 @@ const CHINESE: Record<SourceKind, string[]> = {
     "网页搜索，需要服务器地址。会发送你的搜索词和语言，并读取最多 5 个网页。",
     "網頁搜尋，需要伺服器網址。會傳送你的搜尋字詞和語言，並讀取最多 5 個網頁。",
   ],
-  ucp: ONE_SHOP,
-  woocommerce: ONE_SHOP,
+  ucp: ["你添加的商店。会发送你的搜索词和语言。", "你加入的商店。會傳送你的搜尋字詞和語言。"],
+  woocommerce: ["你添加的商店。会发送你的搜索词。", "你加入的商店。會傳送你的搜尋字詞。"],
 };
 
 export function titleOf({ name, kind }: SourceInfo): string {
