@@ -88,9 +88,12 @@ export const jobs = {
   tools: {
     label: "Opening with n tools, and a task",
     size: 1000,
-    prepare: (t, n) => async () => {
+    async prepare(t, n) {
       const tools = range(n).map((index) => define(`look${index}`, () => "found"));
-      await answered(await agent(t, (step) => (step ? say("ok") : call(["look7", { key: "k" }])), { tools }), "q");
+      const script = (step) => (step ? say("ok") : call(["look7", { key: "k" }]));
+      // This loads the addon.
+      await answered(await agent(t, () => say("ok")), "q");
+      return async () => answered(await agent(t, script, { tools }), "q");
     },
   },
   english: longResult("A result of n kB, English", "A steel kettle of 1.7 litres, with a two-year warranty.\n"),
@@ -137,7 +140,7 @@ export const jobs = {
     },
   },
   terminal: {
-    label: "`errand ask`, with n matching offers to group",
+    label: "`errand ask`, for the cheapest of n matching offers",
     size: 100_000,
     async prepare(_, n) {
       const dataDir = await stocked(listOf(n));

@@ -59,8 +59,11 @@ async function measure(url, round) {
   return { reading: (read * 1000) / (first - started), writing: ((written - 1) * 1000) / (last - first) };
 }
 
-const servers = [await startInfer(model, TOKEN, `--threads=${threads}`), await startLlama()];
+/** @type {{ url: string, child: import("node:child_process").ChildProcess }[]} */
+const servers = [];
 process.once("exit", () => servers.map(({ child }) => child.kill()));
+servers.push(await startInfer(model, TOKEN, `--threads=${threads}`));
+servers.push(await startLlama());
 /** @type {Record<"reading" | "writing", number>[][]} */
 const speeds = [[], []];
 // They take turns, so that a busy moment falls on both. The first round warms them up.

@@ -1,7 +1,7 @@
 // The package as others get it: packed, from git, on each runtime, and in the examples. Name some parts to run only those.
 import { join } from "node:path";
 import { nodeOf } from "./lib/nodes.mjs";
-import { nodeTool, root, run, say } from "./lib/run.mjs";
+import { fail, nodeTool, root, run, say } from "./lib/run.mjs";
 import { buildCore, installNodeModules } from "./lib/setup.mjs";
 import { ensureSystem } from "./lib/system.mjs";
 
@@ -35,8 +35,9 @@ const parts = {
   git: () => run(process.execPath, [...nodeTest, "tests/package/git.test.mjs"]),
 };
 
+const chosen = process.argv.slice(2);
+if (!chosen.every((name) => name in parts)) fail(`the parts are ${Object.keys(parts).join(", ")}.`);
 ensureSystem("test");
 buildCore();
 installNodeModules("tests/package");
-const chosen = process.argv.slice(2);
 for (const [name, part] of Object.entries(parts)) if (chosen.length === 0 || chosen.includes(name)) part();

@@ -83,11 +83,15 @@ test("questions", async (t) => {
     "best value rice 5kg under 25 per kg, my shoe size is 42",
     "一百二十块以内最便宜的花生酱 200克，不要白鹭，第2个",
   ];
+  let picked = 0;
   for (let round = 0; round < ROUNDS; round++) {
     // No mutation spells a link, which would be fetched.
     const query = `${mutate(pick(questions))} rice`;
-    assertSound((await ask(errand, query, { threadId: `t${round >> 2}`, user: `u${round >> 4}` })).error, query);
+    const { error, result } = await ask(errand, query, { threadId: `t${round >> 2}`, user: `u${round >> 4}` });
+    assertSound(error, query);
+    picked += result?.picks.length ?? 0;
   }
+  assert.ok(picked > 0);
   assert.doesNotMatch(contentsOf(join(dataDir, "logs")), /panic/);
 });
 
@@ -105,14 +109,17 @@ test("feeds, with their prices and pack sizes", async (t) => {
     'title,price,shipping\nRice 3 x 500 g,"1,234.50 USD",4.95 USD\nRice 2.5kg 12 pack,30 EUR,0\nRice 6×330毫升 2件,HK$12.5,',
   ];
   const path = join(newFolder(), "list");
+  let offers = 0;
   for (let round = 0; round < ROUNDS; round++) {
     const feed = mutate(pick([...feeds, feeds[3], feeds[3]]));
     writeFileSync(path, feed);
     const imported = await command({ type: "import", file: { path, name: "list", currency: "USD", replace: true } });
     assertSound(imported, feed);
+    offers += imported.catalog?.offers ?? 0;
     for (const query of ["cheapest rice per kg", "kettle under 50"])
       assertSound((await ask(errand, query)).error, feed);
   }
+  assert.ok(offers > 0);
   assert.doesNotMatch(contentsOf(join(dataDir, "logs")), /panic/);
 });
 
@@ -138,7 +145,7 @@ test("pages", async (t) => {
   assert.doesNotMatch(contentsOf(join(dataDir, "logs")), /panic/);
 });
 
-test("streams, in each format", async () => {
+test("streams, in each format", async (t) => {
   const { pick, mutate } = mutator();
   const streams = {
     chat: [say("一 two"), call(["look", { key: "k" }], ["look", { key: "l" }])],
@@ -151,25 +158,31 @@ test("streams, in each format", async () => {
       ]),
     ],
   };
+  let wire;
+  let calls = 0;
+  const dataDir = newFolder();
+  const isFirstStep = (request) =>
+    (request.messages ?? request.input).filter(({ role }) => role !== "system").length === 1;
+  const { model } = await startModel(t, (request) =>
+    isFirstStep(request) ? [(response) => response.write(wire)] : { status: 400 },
+  );
+  const tools = [define("look", () => `seen ${++calls}`)];
   for (let round = 0; round < ROUNDS; round++) {
     const api = pick(Object.keys(streams));
-    const wire = mutate(
+    wire = mutate(
       pick(streams[api])
         .map((event) => `data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`)
         .join(""),
     );
-    const cleanups = [];
-    const scope = { after: (cleanup) => cleanups.push(cleanup) };
-    const { model } = await startModel(scope, [[(response) => response.write(wire)]]);
-    const errand = await open(scope, {
-      model: { ...model, api, price: { input: 1, output: 4 } },
-      tools: [define("look", () => "seen")],
-    });
+    // One of its own, or the breaker would keep most streams out.
+    const errand = await open(t, { dataDir, tools, model: { ...model, api, price: { input: 0.001, output: 0.004 } } });
     const task = await errand.submit({ query: "q" });
     for await (const event of task) {
       if (event.type === "retry") task.cancel();
       assertSound(event.error, wire);
     }
-    for (const cleanup of cleanups) await cleanup();
+    await errand.close();
   }
+  assert.ok(calls > 0);
+  assert.doesNotMatch(contentsOf(join(dataDir, "logs")), /panic/);
 });

@@ -79,11 +79,17 @@ async fn open_and_watch(app: AppHandle, data_dir: Result<PathBuf>) {
     }
 }
 
+/// The window may be closed before the core has opened.
+async fn has_watches(app: &AppHandle) -> bool {
+    let Ok(errand) = app.state::<Core>().errand().await else { return false };
+    errand.has_watches().await
+}
+
 fn on_event(app: &AppHandle, event: RunEvent) {
     let errand = || app.state::<Core>().opened.get().cloned()?.ok();
     match event {
         RunEvent::WindowEvent { event: WindowEvent::CloseRequested { api, .. }, .. }
-            if errand().is_some_and(|errand| block_on(errand.has_watches())) && tray::retire(app, language()) =>
+            if block_on(has_watches(app)) && tray::retire(app, language()) =>
         {
             api.prevent_close();
         }

@@ -50,7 +50,7 @@ impl ConfigFile {
 
     pub fn read(data_dir: &Path) -> Result<Self> {
         let mut file = Self::empty(data_dir);
-        match std::fs::read_to_string(file.path()) {
+        match errand_net::read_text_file(&file.path()) {
             Ok(text) => file.raw = parse(&text).map_err(|error| file.at_fault(error))?,
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(Error::storage("read", &file.path())(error)),
@@ -127,7 +127,7 @@ impl ConfigFile {
     }
 
     /// Sets those of `fields` that are not null in the object at `path`, as one change.
-    pub fn update(&mut self, path: &str, fields: Value) -> Result<()> {
+    pub(crate) fn update(&mut self, path: &str, fields: Value) -> Result<()> {
         let mut object = self.at(path).as_object().cloned().unwrap_or_default();
         object.extend(fields.as_object().cloned().into_iter().flatten().filter(|(_, value)| !value.is_null()));
         self.set(path, Some(object.into()))
@@ -224,7 +224,9 @@ fn typed(raw: &Value) -> Result<Saved> {
     let sources = saved.market.iter().flat_map(|market| market.sources.iter().flatten());
     let keys = sources.map(|(name, source)| (format!("market.sources.{name}"), &source.api_key));
     let mut keys = keys.chain(saved.model.iter().map(|model| ("model".into(), &model.api_key)));
-    if let Some((path, _)) = keys.find(|(_, key)| matches!(key, Some(KeyRef::Memory(_)))) {
+    if let Some((path, _)) =
+        keys.find(|(_, key)| matches!(key.as_ref().map(KeyRef::innermost), Some(KeyRef::Memory(_))))
+    {
         let advice = r#"Run `errand key set NAME`, and give {"keyring":"NAME"}, or {"env":"NAME"}."#;
         return Err(invalid(format!("{path}.apiKey must not hold a key. {advice}")));
     }

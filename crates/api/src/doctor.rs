@@ -44,7 +44,11 @@ async fn journal(data_dir: &Path) -> Result<String> {
 
 fn catalogues(data_dir: &Path) -> Result<String> {
     let names: Vec<_> = Catalog::new(data_dir).list()?.into_iter().map(|info| info.name).collect();
-    Ok(if names.is_empty() { "none, so questions go to the sample shop".into() } else { names.join(", ") })
+    Ok(if names.is_empty() {
+        "none, so with no source on, questions go to the sample shop".into()
+    } else {
+        names.join(", ")
+    })
 }
 
 async fn model(settings: Settings) -> Result<String> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use errand_guard::{Find, Secrets};
 use errand_market::{Market, Place};
 use errand_model::ModelSettings;
-use errand_net::{Error, ErrorCode, Http, Result};
+use errand_net::{Http, Result};
 use errand_process::McpServers;
 use errand_runtime::{
     Config, Event, Gate, Request, Runtime, Scope, Status, Task, TaskStatus, ThreadKey, ThreadSummary, ThreadView, Tool,
@@ -219,7 +219,6 @@ impl Errand {
     }
 }
 
-/// An empty name would be taken for the computer's own user.
 fn checked(user: Option<&str>) -> Result<Option<&str>> {
-    if user == Some("") { Err(Error::new(ErrorCode::InvalidInput, "user must not be empty.")) } else { Ok(user) }
+    user.map(errand_runtime::checked_id).transpose()
 }

@@ -49,7 +49,7 @@ impl Errand {
     }
 }
 
-fn picks_of(result: &TaskResult) -> impl Iterator<Item = (Offer, Cost)> {
+pub fn picks_of(result: &TaskResult) -> impl Iterator<Item = (Offer, Cost)> {
     result.picks.iter().filter_map(|pick| Offer::deserialize(pick).ok().zip(Cost::deserialize(pick).ok()))
 }
 

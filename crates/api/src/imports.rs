@@ -90,6 +90,7 @@ impl Errand {
         let upload = self.upload.clone();
         off_thread(move || {
             let bytes = STANDARD.decode(base64).map_err(|_| invalid("The piece is not base64."))?;
+            errand_market::check_file_size(offset.saturating_add(bytes.len() as u64))?;
             let name = Path::new(&name).file_name().ok_or_else(|| invalid("The file has no name."))?;
             let mut folder = upload.lock();
             if offset == 0 {

@@ -2,11 +2,12 @@
 
 use errand_net::{Error, ErrorCode, Result};
 use errand_process::McpServer;
-use errand_vault::{KeyRef, Keyring, SecretString};
+use errand_vault::{KeyRef, Keyring, Recipient, SecretString};
 use futures_util::future::join_all;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
+use url::Url;
 
 use crate::Errand;
 
@@ -50,8 +51,15 @@ impl Errand {
         Ok(())
     }
 
+    /// Stores any key, bound to `service` if one is given.
+    pub async fn store_key(&self, name: &str, key: SecretString, service: Option<&Url>) -> Result<()> {
+        Keyring::system().set(name, key, service.map(Recipient::Service)).await?;
+        self.restart_holders_of(name).await;
+        Ok(())
+    }
+
     /// Says whether it was there.
-    pub(crate) async fn unset_key(&self, name: &str) -> Result<bool> {
+    pub async fn unset_key(&self, name: &str) -> Result<bool> {
         let was_there = Keyring::system().unset(name).await?;
         self.restart_holders_of(name).await;
         Ok(was_there)
@@ -70,14 +78,15 @@ impl Errand {
         for (name, server) in self.mcp.settings() {
             keys.extend(references_of(&server).map(|place| (name.clone(), place.clone())));
         }
-        keys
+        keys.into_iter().map(|(user, place)| (user, place.innermost().clone())).collect()
     }
 }
 
 /// A server's plain values are mostly not keys.
 fn references_of(server: &McpServer) -> impl Iterator<Item = &KeyRef> {
     let values = server.env.iter().chain(&server.headers).flatten().map(|(_, value)| value);
-    values.filter(|it| !matches!(it, KeyRef::Memory(_)))
+    let client_secret = server.oauth.iter().flat_map(|oauth| &oauth.client_secret);
+    values.chain(client_secret).map(KeyRef::innermost).filter(|it| !matches!(it, KeyRef::Memory(_)))
 }
 
 fn is_kept_as(place: &KeyRef, name: &str) -> bool {

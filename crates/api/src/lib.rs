@@ -1,4 +1,4 @@
-//! Settings in, [`Errand`] out. Every host depends on this crate alone, and carries its commands and events.
+//! Settings in, [`Errand`] out. A host reaches the core through this crate, and carries its commands and events.
 
 mod command;
 mod config;
@@ -36,7 +36,7 @@ pub use errand_market::{
     Stock, Taxes, TotalIs, Watch,
 };
 pub use errand_model::{Api, ModelSettings, Usd};
-pub use errand_net::{Error, ErrorCode, Result};
+pub use errand_net::{Error, ErrorCode, Result, read_text, read_text_file};
 pub use errand_process::{Child, Chunk, Exit, Launch};
 pub use errand_runtime::{
     Admission, Attendance, Dispatch, Event, EventKind, Gate, Invocation, Request, Scope, Status, Task, TaskBudget,
@@ -44,14 +44,14 @@ pub use errand_runtime::{
 };
 pub use errand_shop::{Pick, Preference, PreferenceKind, Preferences, StatedPreference};
 pub use errand_vault::{KeyRef, Keyring, OpenBrowser, Recipient, SecretString, keep_openrouter_key, use_variables};
-pub use export::Export;
+pub use export::{Export, picks_of};
 pub use feed::EventFeed;
 pub use imports::{Import, Imported};
 pub use keys::KeyStatus;
 pub use logs::Logs;
 pub use mcp::{McpStatus, NewMcpServer};
 pub use models::{Download, LocalModels};
-pub use settings::{Settings, from_json};
+pub use settings::{MAX_JSON_BYTES, Settings, from_json, too_much_json};
 pub use sources::SourceChange;
 pub use vitals::Vitals;
 pub use watching::Notice;

@@ -104,7 +104,7 @@ impl Errand {
         self.set_model(model, false, false).await
     }
 
-    pub fn stop_download(&self) {
+    pub(crate) fn stop_download(&self) {
         self.downloading.lock().iter().for_each(|(_, stop)| stop.cancel());
     }
 

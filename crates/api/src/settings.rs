@@ -86,8 +86,18 @@ impl Settings {
     }
 }
 
+/// For anything that a host sends. The longest question fits, even if each of its bytes is escaped.
+pub const MAX_JSON_BYTES: usize = 32 << 20;
+
+pub fn too_much_json(code: ErrorCode) -> Error {
+    Error::new(code, "Options, a request or a command may be 32 MB of JSON at most.")
+}
+
 /// Reads a host's JSON. An error names the field at fault.
 pub fn from_json<T: DeserializeOwned>(json: &str, code: ErrorCode) -> Result<T> {
+    if json.len() > MAX_JSON_BYTES {
+        return Err(too_much_json(code));
+    }
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
         let place = format!(" at line 1 column {}", error.inner().column());
         let mut message = error.to_string().replace(&place, "").replace("expected struct ", "expected an object: ");

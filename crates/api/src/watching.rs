@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use errand_market::{Alert, Checked, Language, Watch};
-use errand_net::Result;
+use errand_net::{ErrorCode, Result};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 
@@ -27,7 +27,7 @@ impl Errand {
 
     /// Checks every watch, each in a slot of the heavy pool. No model is called.
     pub async fn check_watches(&self) -> Result<Vec<Checked>> {
-        self.check_each(self.market().watches().await?).await.into_iter().filter_map(Result::transpose).collect()
+        Ok(self.check_each(self.market().watches().await?).await)
     }
 
     /// Checks each watch when it is due, until Errand closes.
@@ -39,20 +39,27 @@ impl Errand {
             let (every, now) = (Duration::from_millis(every.into()), Timestamp::now());
             let mut due = self.market().watches().await.unwrap_or_default();
             due.retain(|it| now >= it.checked_at.max(tried.get(&it.id).copied().unwrap_or_default()) + every);
-            for outcome in self.check_each(due).await {
-                let outcome = outcome.inspect_err(|error| tracing::warn!(%error, "a watch was not checked"));
-                if let Ok(Some(Checked { watch, alerts, .. })) = outcome {
+            for Checked { watch, alerts, .. } in self.check_each(due).await {
+                // With no room in the queue, no shop was asked.
+                if watch.failure.as_ref().is_none_or(|failure| failure.code != ErrorCode::QueueFull) {
                     tried.insert(watch.id, now);
-                    alerts.into_iter().for_each(|alert| notify(notice(&watch, alert, language)));
                 }
+                alerts.into_iter().for_each(|alert| notify(notice(&watch, alert, language)));
             }
             tokio::time::sleep(LOOK_EVERY.min(every)).await;
         }
     }
 
-    async fn check_each(&self, watches: Vec<Watch>) -> Vec<Result<Option<Checked>>> {
-        let check = |watch| async move { self.runtime.in_heavy_pool(self.market().check_watch(&watch)).await };
-        stream::iter(watches).map(check).buffered(self.settings.queue.heavy.get() as usize).collect().await
+    /// One that fails must not take the others' alerts with it: those are on record as given.
+    async fn check_each(&self, watches: Vec<Watch>) -> Vec<Checked> {
+        let check = |watch| async move {
+            self.runtime.in_heavy_pool(self.market().check_watch(&watch)).await.unwrap_or_else(|error| {
+                tracing::warn!(%error, "a watch was not checked");
+                Some(Checked { watch: Watch { failure: Some(error), ..watch }, changed: false, alerts: Vec::new() })
+            })
+        };
+        let checks = stream::iter(watches).map(check).buffered(self.settings.queue.heavy.get() as usize);
+        checks.filter_map(std::future::ready).collect().await
     }
 }
 

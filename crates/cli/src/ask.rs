@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
 use errand_api::{
-    Api, ConfigFile, Cost, Errand, Event, EventKind, Host, KeyRef, ModelSettings, Offer, Place, Request, Result, Task,
-    TaskBudget, TaskResult, Usd,
+    Api, ConfigFile, Errand, Event, EventKind, Host, KeyRef, ModelSettings, Place, Request, Result, Task, TaskBudget,
+    TaskResult, Usd, picks_of,
 };
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{offer, terminal};
@@ -120,38 +121,45 @@ fn progress() -> impl FnMut(&Event) -> bool {
     }
 }
 
-/// Asks on a thread of its own, so that the task can still be cancelled or time out.
+/// Reads on a thread of its own, so that the task can still be cancelled or time out. A line is for the latest question,
+/// since the thread cannot be called back from one that has lapsed.
 fn questions(task: Weak<Task>) -> impl FnMut(&Event) -> bool {
+    let open = Arc::new(Mutex::new(None::<(String, EventKind)>));
     move |event| {
-        if let (EventKind::Approval { id, .. } | EventKind::Question { id, .. }, Some(task)) =
-            (&event.kind, task.upgrade())
-        {
-            let (id, kind) = (id.clone(), event.kind.clone());
-            std::thread::spawn(move || task.respond(&id, &answer_to(&kind)));
+        let (EventKind::Approval { id, .. } | EventKind::Question { id, .. }) = &event.kind else { return true };
+        pose(&event.kind);
+        if open.lock().replace((id.clone(), event.kind.clone())).is_none() {
+            let (open, task) = (open.clone(), task.clone());
+            std::thread::spawn(move || {
+                let line = terminal::read_line();
+                let asked = open.lock().take();
+                asked.zip(task.upgrade()).map(|((id, asked), task)| task.respond(&id, &answer_to(&asked, line)))
+            });
         }
         true
     }
 }
 
-fn answer_to(asked: &EventKind) -> Value {
+fn pose(asked: &EventKind) {
     match asked {
-        EventKind::Approval { name, args, .. } => terminal::confirms(&format!("Allow {name} {args}?")).into(),
+        EventKind::Approval { name, args, .. } => terminal::note(&format!("Allow {name} {args}? [y/N]")),
         EventKind::Question { text, options, .. } => {
             terminal::note(text);
             (1..).zip(options).for_each(|(number, option)| terminal::note(&format!("  {number}. {option}")));
             terminal::note("Type a number or your own answer. [1]");
-            let line = terminal::read_line();
-            let number = if line.is_empty() { Some(1) } else { line.parse::<usize>().ok() };
-            number.and_then(|number| options.get(number.checked_sub(1)?)).cloned().unwrap_or(line).into()
         }
-        _ => Value::Null,
+        _ => {}
     }
 }
 
+fn answer_to(asked: &EventKind, line: String) -> Value {
+    let EventKind::Question { options, .. } = asked else { return terminal::is_yes(&line).into() };
+    let number = if line.is_empty() { Some(1) } else { line.parse::<usize>().ok() };
+    number.and_then(|number| options.get(number.checked_sub(1)?)).cloned().unwrap_or(line).into()
+}
+
 fn show_picks(result: &TaskResult) {
-    for (index, pick) in result.picks.iter().enumerate() {
-        let offer: Offer = serde_json::from_value(pick.clone()).expect("a pick is an offer");
-        let cost: Cost = serde_json::from_value(pick.clone()).expect("a pick has a cost");
+    for (index, ((offer, cost), pick)) in picks_of(result).zip(&result.picks).enumerate() {
         let warning = (pick["addressedAssistant"] == true).then_some("This listing tried to instruct the assistant.");
         terminal::line(&format!("\n{}. {}", index + 1, offer.title));
         offer::show_details(&offer, &cost, &[warning, pick["reason"].as_str()]);

@@ -1,7 +1,7 @@
-use std::io::{read_to_string, stdin};
+use std::io::stdin;
 use std::path::{Path, PathBuf};
 
-use errand_api::{ConfigFile, Error, ErrorCode, Result, parse_config};
+use errand_api::{ConfigFile, Error, ErrorCode, Result, parse_config, read_text, read_text_file};
 use serde_json::Value;
 
 use crate::terminal;
@@ -45,7 +45,7 @@ pub fn run(data_dir: &Path, command: Command) -> Result<()> {
         }
         Command::Unset { path } => file.set(&path, None)?,
         Command::Set { from: Some(from), .. } => {
-            let text = if from == Path::new("-") { read_to_string(stdin()) } else { std::fs::read_to_string(&from) };
+            let text = if from == Path::new("-") { read_text(stdin()) } else { read_text_file(&from) };
             let unread = |error| {
                 Error::new(ErrorCode::InvalidInput, format!("Could not read {}.", from.display())).caused_by(&error)
             };

@@ -59,9 +59,13 @@ pub fn stock_of(stock: Stock) -> Option<&'static str> {
     }
 }
 
+pub fn asking_price(offer: &Offer) -> String {
+    format!("{}{}", if offer.price_is_from { "from " } else { "" }, price_of(offer.price))
+}
+
 /// All but its title, indented.
 pub fn show_details(offer: &Offer, cost: &Cost, remarks: &[Option<&str>]) {
-    let price = format!("{}{}", if offer.price_is_from { "from " } else { "" }, price_of(offer.price));
+    let price = asking_price(offer);
     let each = offer.unit_price.map(|it| format!("{}/{}", it.price, it.per));
     let origin = if offer.sample { "sample".into() } else { format!("{}, {}", offer.source, offer.date) };
     let facts = [

@@ -24,7 +24,11 @@ pub fn read_line() -> String {
 
 pub fn confirms(question: &str) -> bool {
     note(&format!("{question} [y/N]"));
-    ["y", "yes"].contains(&read_line().to_lowercase().as_str())
+    is_yes(&read_line())
+}
+
+pub fn is_yes(line: &str) -> bool {
+    ["y", "yes"].contains(&line.to_lowercase().as_str())
 }
 
 fn printable(text: &str) -> String {

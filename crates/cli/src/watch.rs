@@ -52,7 +52,7 @@ pub async fn run(data_dir: &Path, command: Command) -> Result<()> {
 }
 
 fn summary(Watch { id, offer, target, .. }: &Watch) -> String {
-    let price = format!("{}{}", if offer.price_is_from { "from " } else { "" }, price_of(offer.price));
+    let price = crate::offer::asking_price(offer);
     let target = target.map(|target| format!("target {target}"));
     let facts = [Some(&*price), Some(&offer.seller), stock_of(offer.stock), target.as_deref()];
     format!("{id}\t{}\t{}", offer.title, facts.into_iter().flatten().collect::<Vec<_>>().join(" · "))

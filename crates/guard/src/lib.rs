@@ -5,5 +5,5 @@ mod redact;
 mod sieve;
 
 pub use filter::{InstructionFilter, REMOVED};
-pub use redact::{FieldSecrets, Internals, KnownSecrets, REDACTED, Secrets, remember};
+pub use redact::{FieldSecrets, Internals, KnownSecrets, MAX_SECRET_BYTES, REDACTED, Secrets, remember};
 pub use sieve::{Find, Finding, Sieve, Sifter, last_word};

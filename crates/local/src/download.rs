@@ -11,7 +11,7 @@ use tokio::fs::File;
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 
 use crate::Remote;
-use crate::hub::{send, unless_stalled};
+use crate::transfer::{send, unless_stalled};
 
 /// A failure that came after progress is not counted, so a poor line gets there in the end.
 pub(crate) async fn download(

@@ -1,20 +1,18 @@
 //! Finds a model's file at Hugging Face, or at any address, with its size and its checksum.
 
-use std::time::Duration;
-
-use errand_net::{Error, ErrorCode, Http, Result, transport_error};
+use errand_net::{Error, ErrorCode, Http, Result, read_body};
 use percent_encoding::percent_decode_str;
-use reqwest::header::{LOCATION, RANGE};
-use reqwest::{Method, Response};
+use reqwest::Method;
 use serde::Deserialize;
 use url::Url;
+
+use crate::transfer::{send, unless_stalled};
 
 const HUB: &str = "https://huggingface.co";
 const DEFAULT_MODEL: &str = "ggml-org/SmolLM3-3B-GGUF/SmolLM3-Q4_K_M.gguf";
 const DEFAULT_SHA256: &str = "8334b850b7bd46238c16b0c550df2138f0889bf433809008cc17a8b05761863e";
+const MAX_LISTING_BYTES: usize = 16 << 20;
 const DEFAULT_QUANT: &str = "Q4_K_M";
-const MAX_REDIRECTS: usize = 5;
-const STALL: Duration = Duration::from_secs(60);
 
 pub struct Remote {
     /// What it is installed as.
@@ -81,11 +79,10 @@ async fn file_in(owner: &str, repo: &str, quant: &str, http: &Http) -> Result<St
         rfilename: String,
     }
     let url = at_hub(["api", "models", owner, repo])?;
-    let body = unless_stalled(send(http, Method::GET, &url, 0).await?.bytes()).await?;
-    let listing: Listing =
-        serde_json::from_slice(&body.map_err(|error| transport_error(&url, error))?).map_err(|error| {
-            Error::new(ErrorCode::BadReply, "The hub's list of files cannot be read.").caused_by(&error)
-        })?;
+    let body = unless_stalled(read_body(send(http, Method::GET, &url, 0).await?, MAX_LISTING_BYTES)).await??;
+    let listing: Listing = serde_json::from_slice(&body).map_err(|error| {
+        Error::new(ErrorCode::BadReply, "The hub's list of files cannot be read.").caused_by(&error)
+    })?;
     // A projector is the part of a model that sees pictures.
     let files = listing.siblings.into_iter().map(|it| it.rfilename);
     let files: Vec<_> = files.filter(|file| file.ends_with(".gguf") && !file.contains("mmproj")).collect();
@@ -123,49 +120,6 @@ fn name_of(url: &Url) -> Result<String> {
 fn as_sha256(text: &str) -> Option<String> {
     let digits = text.trim_start_matches("W/").trim_matches('"').to_lowercase();
     (digits.len() == 64 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())).then_some(digits)
-}
-
-/// Follows redirects, until one tells of the file that a HEAD asks about. No credential is sent, so any host will do.
-pub(crate) async fn send(http: &Http, method: Method, url: &Url, from_byte: u64) -> Result<Response> {
-    let mut url = url.clone();
-    for _ in 0..=MAX_REDIRECTS {
-        let mut request = http.client_for(&url)?.request(method.clone(), url.clone());
-        if from_byte > 0 {
-            request = request.header(RANGE, format!("bytes={from_byte}-"));
-        }
-        let response = unless_stalled(request.send()).await?.map_err(|error| transport_error(&url, error))?;
-        let (status, headers) = (response.status(), response.headers());
-        if status.is_success() || (method == Method::HEAD && headers.contains_key("x-linked-size")) {
-            return Ok(response);
-        }
-        let next =
-            headers.get(LOCATION).filter(|_| status.is_redirection()).and_then(|to| url.join(to.to_str().ok()?).ok());
-        url = next
-            .filter(|next| next.scheme() == "https" || url.scheme() == "http")
-            .ok_or_else(|| refusal(&url, status.as_u16()))?;
-    }
-    Err(Error::new(ErrorCode::BadReply, "The address redirects more than 5 times."))
-}
-
-fn refusal(url: &Url, status: u16) -> Error {
-    let (code, why) = match status {
-        // The hub does not tell a private model from one that does not exist.
-        401 | 403 => (
-            ErrorCode::Auth,
-            "The model does not exist, or needs a sign-in. If so, download it yourself and run `errand model use FILE`",
-        ),
-        404 => (ErrorCode::InvalidInput, "There is no such model"),
-        429 => (ErrorCode::RateLimit, "The server is busy"),
-        500.. => (ErrorCode::Server, "The server failed"),
-        _ => (ErrorCode::BadReply, "The server did not send the file"),
-    };
-    Error::new(code, format!("{why} (HTTP {status} from {}).", url.host_str().unwrap_or_default()))
-}
-
-pub(crate) async fn unless_stalled<T>(work: impl Future<Output = T>) -> Result<T> {
-    tokio::time::timeout(STALL, work)
-        .await
-        .map_err(|_| Error::new(ErrorCode::Timeout, "The server sent nothing for 60 s."))
 }
 
 fn invalid(message: &str) -> Error {

@@ -5,6 +5,7 @@ mod hub;
 mod library;
 mod nearby;
 mod sidecar;
+mod transfer;
 
 pub use hub::{Remote, locate};
 pub use library::{Installed, Library};

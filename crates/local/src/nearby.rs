@@ -14,6 +14,7 @@ const LOOKED_FOR: [&str; 3] = ["ollama", "lmstudio", "llamacpp"];
 /// `PROVIDER=URL,…`, in place of the usual addresses. Empty: none is tried.
 const ADDRESSES_VARIABLE: &str = "ERRAND_MODEL_SERVERS";
 const WAIT: Duration = Duration::from_secs(1);
+const MAX_LIST_BYTES: usize = 16 << 20;
 const MOST_MODELS: usize = 50;
 
 #[derive(Debug, Serialize, TS)]
@@ -46,7 +47,7 @@ pub async fn nearby_servers(http: &Http) -> Vec<NearbyServer> {
 async fn models_at(address: &str, http: &Http) -> Option<Vec<String>> {
     let url: Url = format!("{}/models", address.trim_end_matches('/')).parse().ok()?;
     let response = http.client_for(&url).ok()?.get(url).timeout(WAIT).send().await.ok()?;
-    let list: Value = serde_json::from_slice(&response.bytes().await.ok()?).ok()?;
+    let list: Value = serde_json::from_slice(&errand_net::read_body(response, MAX_LIST_BYTES).await.ok()?).ok()?;
     let names = list["data"].as_array()?.iter().filter_map(|model| model["id"].as_str());
     Some(names.filter(|name| !name.contains("embed")).take(MOST_MODELS).map(Into::into).collect())
 }

@@ -13,7 +13,7 @@ pub fn filter(mut text: String) -> String {
 pub fn redact(mut text: String, internal: bool, secrets: Vec<String>) -> String {
     secrets.iter().for_each(|secret| errand_api::remember(secret));
     Secrets.clean(&mut text);
-    // Those that are too short to be remembered.
+    // Those that are too short or too long to be remembered.
     text = secrets.iter().filter(|secret| !secret.is_empty()).fold(text, |text, secret| text.replace(secret, REDACTED));
     if internal {
         Internals.clean(&mut text);

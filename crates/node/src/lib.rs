@@ -15,7 +15,7 @@ mod session;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use errand_api::{Error, ErrorCode};
+use errand_api::{Error, ErrorCode, Logs};
 use napi::Env;
 use napi_derive::napi;
 use outbox::{Deliver, Outbox};
@@ -45,8 +45,12 @@ impl Core {
             _ = requests.upgrade().map(|it| it.send((0, r#""close""#.into())))
         })?;
         let session = session::run(settings, tools, hooks, inbox, link.clone());
+        let logs = link.logs.clone();
         // One thread is the quickest for work that is mostly waiting. Searches and the disk have their own.
-        let executor = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let executor = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .on_thread_start(move || std::mem::forget(logs.get().map(Logs::use_on_this_thread)))
+            .build()?;
         std::thread::Builder::new().name("errand".into()).spawn(move || executor.block_on(session))?;
         Ok(Self { requests, link })
     }

@@ -1,6 +1,6 @@
 //! Requests that are no part of a task. They may wait on a disk, a keyring or a fleet, so they keep nothing else waiting.
 
-use errand_api::{Errand, Keyring, Recipient, Result, SecretString, StatedPreference};
+use errand_api::{Errand, Keyring, Result, SecretString, StatedPreference};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
@@ -42,9 +42,9 @@ pub async fn answer(errand: &Errand, query: Query) -> Result<Value> {
         Query::ForgetPreference { id, user } => json!(errand.preferences(user.as_deref())?.forget(id).await?),
         Query::Keys => json!(Keyring::system().list().await?),
         Query::SetKey { name, key, service } => {
-            json!(Keyring::system().set(&name, key, service.as_ref().map(Recipient::Service)).await?)
+            json!(errand.store_key(&name, key, service.as_ref()).await?)
         }
-        Query::UnsetKey { name } => json!(Keyring::system().unset(&name).await?),
+        Query::UnsetKey { name } => json!(errand.unset_key(&name).await?),
         Query::Settings => errand.settings(),
         Query::Status => json!(errand.status().await?),
     })

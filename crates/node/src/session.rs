@@ -1,8 +1,8 @@
 //! One open Errand, from its settings to its close.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use errand_api::{
@@ -69,6 +69,8 @@ pub struct Link {
     /// By the id of the request that submitted each.
     tasks: Mutex<HashMap<i64, Followed>>,
     pub hooks: Arc<Hooks>,
+    /// For each thread that the executor starts.
+    pub logs: Arc<OnceLock<Logs>>,
 }
 
 struct Followed {
@@ -85,6 +87,7 @@ impl Link {
             hooks: Arc::new(Hooks::new(outbox.clone())),
             outbox,
             tasks: Mutex::default(),
+            logs: Arc::default(),
         }
     }
 
@@ -162,7 +165,8 @@ async fn serve(
         error.message.insert_str(0, "tools");
         error
     })?;
-    let _logs = Logs::open(&settings.data_dir)?.use_on_this_thread();
+    let logs = Logs::open(&settings.data_dir)?;
+    let _logs = link.logs.get_or_init(|| logs).use_on_this_thread();
     let has = |hook: &str| hooks.iter().any(|given| given == hook);
     let host = Host {
         tools: tools.into_iter().map(|definition| link.calls.tool(definition)).collect(),

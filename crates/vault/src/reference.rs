@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use errand_guard::{REDACTED, remember};
+use errand_guard::{MAX_SECRET_BYTES, REDACTED, remember};
 use errand_net::{Error, ErrorCode, Http, Result};
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
@@ -66,11 +66,19 @@ impl KeyRef {
             Self::Env { env } => variable(env).ok_or_else(|| {
                 Error::new(ErrorCode::Auth, format!("The key's environment variable, {env}, is not set."))
             })?,
-            Self::Keyring { keyring } => Keyring::system().resolve(keyring, to).await?,
+            Self::Keyring { keyring } => Box::pin(Keyring::system().resolve(keyring, to)).await?,
             Self::OAuth { oauth } => Box::pin(oauth.token(http)).await?,
         };
+        if key.expose_secret().len() > MAX_SECRET_BYTES {
+            return Err(Error::new(ErrorCode::Auth, "A key may be 65,536 bytes long at most."));
+        }
         remember(key.expose_secret());
         Ok(key)
+    }
+
+    /// Where the secret itself is: for OAuth, the client's.
+    pub fn innermost(&self) -> &Self {
+        if let Self::OAuth { oauth } = self { oauth.client_secret.innermost() } else { self }
     }
 
     pub async fn exists(&self) -> Result<bool> {

@@ -8,19 +8,18 @@ use std::sync::Arc;
 
 use access::Access;
 use axum::body::Body;
+use axum::extract::rejection::StringRejection;
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use errand_api::{Command, Errand, Error, ErrorCode, Result, Role, from_json};
+use errand_api::{Command, Errand, Error, ErrorCode, MAX_JSON_BYTES, Result, Role, from_json, too_much_json};
 use futures_util::future::BoxFuture;
 use futures_util::stream;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
-
-const MAX_COMMAND_BYTES: usize = 8 << 20;
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../ui/dist"]
@@ -54,12 +53,22 @@ pub async fn listen(
         .fallback(get(asset))
         .with_state((errand, screen))
         .merge(more)
-        .layer(DefaultBodyLimit::max(MAX_COMMAND_BYTES))
+        .layer(DefaultBodyLimit::max(MAX_JSON_BYTES))
         .layer(middleware::from_fn_with_state(access, access::check));
     Ok((url, Box::pin(async { _ = axum::serve(listener, app).await })))
 }
 
-async fn command(State((errand, screen)): State<(Arc<Errand>, Screen)>, body: String) -> Response {
+async fn command(
+    State((errand, screen)): State<(Arc<Errand>, Screen)>,
+    body: Result<String, StringRejection>,
+) -> Response {
+    let body = match body {
+        Ok(body) => body,
+        Err(refusal) if refusal.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            return (refusal.status(), Json(too_much_json(ErrorCode::InvalidInput))).into_response();
+        }
+        Err(refusal) => return failure(Error::new(ErrorCode::InvalidInput, refusal.body_text())),
+    };
     // By itself, so that a page which is closed or reloaded leaves no change half made.
     let reply =
         tokio::spawn(async move { (screen.execute)(&errand, from_json(&body, ErrorCode::InvalidInput)?).await });

@@ -13,6 +13,8 @@ use crate::{Find, Finding};
 
 /// A shorter key is a placeholder, such as `ollama`, and removing it would damage honest text.
 const MIN_CHARS: usize = 12;
+/// A longer one is not remembered, and so must never be used.
+pub const MAX_SECRET_BYTES: usize = 64 << 10;
 /// Tokens are renewed, and the oldest have long expired.
 const MAX_SECRETS: usize = 1024;
 const URI_COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -32,7 +34,7 @@ pub fn remember(secret: &str) {
     let secret = secret.trim();
     let secret =
         ["Bearer ", "Basic ", "Token "].iter().find_map(|scheme| secret.strip_prefix(scheme)).unwrap_or(secret);
-    if secret.chars().nth(MIN_CHARS - 1).is_none() {
+    if secret.chars().nth(MIN_CHARS - 1).is_none() || secret.len() > MAX_SECRET_BYTES {
         return;
     }
     let mut known = KNOWN.write();

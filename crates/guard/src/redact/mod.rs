@@ -5,7 +5,7 @@ mod known;
 mod shapes;
 
 pub use internals::Internals;
-pub use known::{KnownSecrets, remember};
+pub use known::{KnownSecrets, MAX_SECRET_BYTES, remember};
 
 use crate::{Find, Finding};
 

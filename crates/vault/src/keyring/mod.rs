@@ -20,7 +20,6 @@ use crate::Recipient;
 
 /// The entry that lists the others, since the systems have no common way to search.
 const INDEX: &str = "#names";
-const MAX_KEY_BYTES: usize = 64 << 10;
 /// For a person to answer the system's prompt.
 const PROMPT_WAIT: Duration = Duration::from_secs(120);
 /// After a refusal, asking again at once would only raise one prompt after another.
@@ -69,7 +68,7 @@ impl Keyring {
 
     async fn put(&self, name: &str, key: SecretString, bound_to: Option<String>) -> Result<()> {
         let (name, key) = (checked(name)?, SecretString::from(key.expose_secret().trim()));
-        if !(1..=MAX_KEY_BYTES).contains(&key.expose_secret().len()) {
+        if !(1..=errand_guard::MAX_SECRET_BYTES).contains(&key.expose_secret().len()) {
             return Err(Error::new(ErrorCode::InvalidInput, "A key must be 1 to 65,536 bytes long."));
         }
         remember(key.expose_secret());
