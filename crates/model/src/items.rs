@@ -16,7 +16,16 @@ pub(crate) struct Items {
     open: Vec<u8>,
 }
 
+/// About how long an object that holds `text` is. Growing a buffer to that by doubling would leave up to half of it empty.
+pub fn json_size_of(text: &str) -> usize {
+    text.len() + text.len() / 16 + 256
+}
+
 impl Items {
+    pub fn make_room_for(&mut self, text: &str) {
+        self.open.reserve(json_size_of(text));
+    }
+
     /// `opening` ends with its array of messages.
     pub fn after(opening: &Value) -> Self {
         let mut open = opening.to_string().into_bytes();

@@ -22,6 +22,7 @@ pub use chat::Choices;
 pub use client::{Model, Progress};
 pub use dialect::Api;
 pub use draft::Draft;
+pub use items::json_size_of;
 pub use message::{Call, Message, Part, Reasoning, Reply, ToolSpec, Usage};
 pub use preset::{LOCAL_PROVIDER, Profile, ProviderInfo, providers};
 pub use price::{CostSource, Price, Quote, Tariff, Usd};

@@ -52,6 +52,10 @@ impl Prompt {
         let prefix = matches!(message, Message::Assistant(_)).then(|| self.prefix()).flatten();
         self.hashed = prefix.map_or(self.hashed, |prefix| (prefix, self.items.len()));
         let items = &mut self.items;
+        items.make_room_for(match message {
+            Message::User(text) | Message::Tool { text, .. } => text,
+            Message::Assistant(reply) => &reply.text,
+        });
         match self.dialect.api {
             Api::Chat if self.is_held => chat::write_held(items, message, self.ends_with_user),
             Api::Chat => chat::write(items, message, &self.dialect),

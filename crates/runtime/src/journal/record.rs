@@ -1,4 +1,4 @@
-use errand_model::{CostSource, Mark, Reply, Usage, Usd};
+use errand_model::{CostSource, Mark, Reply, Usage, Usd, json_size_of};
 use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -171,6 +171,12 @@ impl Entry {
 }
 
 impl Record {
+    pub fn to_json(&self) -> String {
+        let mut json = Vec::with_capacity(json_size_of(if let Self::Returned { text, .. } = self { text } else { "" }));
+        serde_json::to_writer(&mut json, self).expect("a record is plain JSON");
+        String::from_utf8(json).expect("JSON is UTF-8")
+    }
+
     /// A question that is no runtime's own, such as a sub-task's.
     pub fn asked(query: String) -> Self {
         Self::Asked { query, owner: None, ticket: None, form: None }

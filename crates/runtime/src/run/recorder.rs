@@ -155,7 +155,7 @@ impl Recorder {
             Record::Queued { query, .. } => Some(Heading { title: title_of(query), turns: 0 }),
             _ => None,
         };
-        let body = serde_json::to_string(&record).expect("a record is plain JSON");
+        let body = record.to_json();
         self.staged.push(Row { position: self.position + self.staged.len(), seq, at, body, heading });
     }
 
