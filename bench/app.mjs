@@ -1,17 +1,23 @@
-// Times the real window: its start, its idle memory, and a timeline of 10,000 rows. The argument is another build's path.
+// Times the real window: its start, its idle memory, a timeline of 10,000 rows and a full folder.
+// The argument is another build's path.
 import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { programPath } from "../scripts/lib/setup.mjs";
-import { environmentFor, openWindow } from "../tests/desktop/window.mjs";
+import { ENTER, environmentFor, openWindow } from "../tests/desktop/window.mjs";
 import { ask, newFolder, open } from "../tests/support/errand.mjs";
 import { call, eventually, say, startModel } from "../tests/support/model.mjs";
+import { newScope, percentile } from "./harness.mjs";
 
 const application = process.argv[2] ?? programPath("errand-desktop");
-const cleanups = [];
-const t = { after: (cleanup) => cleanups.push(cleanup) };
-const quantile = (values, share) =>
-  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)].toFixed(0);
+const t = newScope();
+const quantile = (values, share) => percentile(values, share).toFixed(0);
+
+async function timed(work) {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started).toFixed(0);
+}
 
 async function timeStarts() {
   const [dataDir, times] = [newFolder(), []];
@@ -59,13 +65,8 @@ async function timeTimeline() {
 
   const app = await openWindow(t, dataDir, {}, application);
   await app.click('button[name="inspector"]');
-  const timed = async (act, pattern) => {
-    const started = performance.now();
-    await act();
-    await app.waitFor(".inspector > footer small", pattern);
-    return (performance.now() - started).toFixed(0);
-  };
-  const opening = await timed(() => app.click(".sidebar li button"), /: 1\d,\d{3}/);
+  const timedUntil = (act, pattern) => timed(() => act().then(() => app.waitFor(".inspector > footer small", pattern)));
+  const opening = await timedUntil(() => app.click(".sidebar li button"), /: 1\d,\d{3}/);
   console.log(`${(await app.texts(".inspector > footer small"))[0]}, opened in ${opening} ms`);
   // The conversation is plain markup, so it shows what any scrolling costs on this screen.
   for (const [pane, pixels] of [
@@ -95,8 +96,30 @@ async function timeTimeline() {
     );
   }
   console.log(
-    `filtered in ${await timed(() => app.type(".filters input", "found 4321"), /: \d\d?$/)} ms, with the typing`,
+    `filtered in ${await timedUntil(() => app.type(".filters input", "found 4321"), /: \d\d?$/)} ms, with the typing`,
   );
+}
+
+async function timeFullFolder(turns) {
+  const dataDir = newFolder();
+  const errand = await open(t, { dataDir, shopping: true });
+  for (let thread = 0; thread < turns * 10; thread++) await ask(errand, `kettle under ${thread + 30}`);
+  for (let turn = 0; turn < turns; turn++) await ask(errand, `headphones under ${turn + 90}`, { threadId: "long" });
+  await errand.close();
+
+  const app = await openWindow(t, dataDir, {}, application);
+  await app.waitFor(".sidebar li button", /headphones/);
+  const listing = (performance.now() - app.launchedAt).toFixed(0);
+  const until = (act, selector, pattern) => timed(() => act().then(() => app.waitFor(selector, pattern)));
+  const opening = await until(() => app.click(".sidebar li button"), ".turn", new RegExp(`under ${turns + 89}`));
+  const asking = await until(() => app.type("textarea", `mug${ENTER}`), ".turn:last-of-type .cards", /Mug/);
+  const search = () => app.type(".sidebar input", "kettle 30");
+  const searching = await until(search, ".sidebar li:last-child button", /^kettle under 30$/);
+  console.log(
+    `${turns * 10} threads and one of ${turns} turns: start to the list ${listing} ms, opening it ${opening} ms, ` +
+      `a question in it ${asking} ms, searching ${searching} ms, with the typing`,
+  );
+  await app.close();
 }
 
 try {
@@ -104,6 +127,7 @@ try {
   await weighIdle("the app", application);
   await weighIdle("an empty window", programPath("examples/empty"));
   await timeTimeline();
+  for (const turns of [100, 1000]) await timeFullFolder(turns);
 } finally {
-  for (const cleanup of cleanups) await cleanup();
+  await t.end();
 }

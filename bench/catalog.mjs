@@ -12,7 +12,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Errand } from "errand";
 import { programPath } from "../scripts/lib/setup.mjs";
-import { markdownTable } from "./harness.mjs";
+import { markdownTable, percentile } from "./harness.mjs";
 
 const QUESTIONS = 400;
 const { values: flags } = parseArgs({ options: { rows: { type: "string" }, titles: { type: "string" } } });
@@ -110,8 +110,6 @@ async function timeSearches(dataDir, titles) {
   await errand.close();
   return { searches, answers };
 }
-
-const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
 
 const table = [];
 for (const rows of (flags.rows ?? "100000,1000000").split(",").map(Number)) {

@@ -6,7 +6,7 @@ import { message, response } from "../tests/support/formats.mjs";
 import { stocked } from "../tests/support/lists.mjs";
 import { call, say, startModel } from "../tests/support/model.mjs";
 import { serve } from "../tests/support/serve.mjs";
-import { productPage, startSite } from "../tests/support/shops.mjs";
+import { productPage, startSite, wooProduct, wooShop } from "../tests/support/shops.mjs";
 import { define } from "../tests/support/tools.mjs";
 
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -145,6 +145,23 @@ export const jobs = {
     async prepare(_, n) {
       const dataDir = await stocked(listOf(n));
       return async () => assert.match((await cli(dataDir, ["ask", "cheapest steel kettle"])).stdout, /Kettle/);
+    },
+  },
+  shops: {
+    label: "A search of 10 shops that give n listings in all",
+    size: 5000,
+    async prepare(t, n) {
+      const listing = (row) => wooProduct(row, `Brand${row % 97} Steel Kettle K-${row} 1.7L`, `${20 + (row % 61)}00`);
+      const shop = async () => ({
+        kind: "woocommerce",
+        url: (await startSite(t, wooShop(range(n / 10).map(listing)))).url,
+      });
+      const sources = Object.fromEntries(await Promise.all(range(10).map(async (at) => [`shop${at}`, await shop()])));
+      const errand = await open(t, {
+        shopping: true,
+        market: { sources, ratesUrl: (await startSite(t, () => [])).url },
+      });
+      return async () => assert.equal((await answered(errand, "cheapest steel kettle")).result.picks.length, 5);
     },
   },
   page: {

@@ -4,16 +4,17 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { jobs } from "./growth-jobs.mjs";
+import { newScope } from "./harness.mjs";
 
 const SAMPLES = 3;
 
 async function sample(name, size) {
-  const cleanups = [];
-  const run = await jobs[name].prepare({ after: (cleanup) => cleanups.unshift(cleanup) }, size);
+  const t = newScope();
+  const run = await jobs[name].prepare(t, size);
   const started = performance.now();
   await run();
   const ms = performance.now() - started;
-  for (const cleanup of cleanups) await cleanup();
+  await t.end();
   console.log(JSON.stringify({ ms, megabytes: process.resourceUsage().maxRSS / 1024 }));
 }
 

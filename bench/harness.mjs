@@ -1,4 +1,4 @@
-// What bench.mjs and faults.mjs share.
+// What the benchmarks share.
 import { fork } from "node:child_process";
 import { readdirSync } from "node:fs";
 
@@ -37,3 +37,17 @@ export function runWorker(job, timeoutMs) {
 
 export const markdownTable = (header, rows) =>
   [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+
+/** By nearest rank. */
+export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
+
+/** Stands in for a test's context, which the tests' helpers give their cleanups to. */
+export function newScope() {
+  const cleanups = [];
+  return {
+    after: (cleanup) => cleanups.unshift(cleanup),
+    async end() {
+      for (const cleanup of cleanups.splice(0)) await cleanup();
+    },
+  };
+}

@@ -4,15 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ask, open } from "../tests/support/errand.mjs";
 import { call, say, startModel } from "../tests/support/model.mjs";
 import { define } from "../tests/support/tools.mjs";
-import { markdownTable } from "./harness.mjs";
+import { markdownTable, newScope, percentile } from "./harness.mjs";
 
 const [SHORT_TASKS, SHORT_EVERY_MS, LONG_STEPS, MODEL_MS, EARLIER_TURNS] = [1000, 20, 20, 20, 8];
 /** As many as the heavy pool and its queue hold. */
 const LONG_THREADS = 3 + 8;
 
 async function measure(queue) {
-  const cleanups = [];
-  const t = { after: (cleanup) => cleanups.push(cleanup) };
+  const t = newScope();
   const { model, requests } = await startModel(t, ({ messages }) => {
     requests.length = 0;
     const asked = messages.findLastIndex(({ role }) => role === "user");
@@ -48,12 +47,11 @@ async function measure(queue) {
   const waits = [];
   for (let n = 0; n < SHORT_TASKS; n++, await sleep(SHORT_EVERY_MS))
     waits.push(wait(n).catch(({ code }) => assert.equal(code, "QUEUE_FULL")));
-  const started = (await Promise.all(waits)).filter((ms) => ms !== undefined).sort((a, b) => a - b);
+  const started = (await Promise.all(waits)).filter((ms) => ms !== undefined);
   isOver = true;
-  for (const cleanup of cleanups.reverse()) await cleanup();
+  await t.end();
   await Promise.all(long);
-  const percentile = (share) => started[Math.ceil(started.length * share) - 1].toFixed(1);
-  return [percentile(0.5), percentile(0.99), SHORT_TASKS - started.length];
+  return [...[0.5, 0.99].map((share) => percentile(started, share).toFixed(1)), SHORT_TASKS - started.length];
 }
 
 console.log(

@@ -10,7 +10,7 @@ import { newFolder, open } from "../tests/support/errand.mjs";
 import { call, forever, hangUp, raw, say, startModel } from "../tests/support/model.mjs";
 import { marked, newMark, seeded } from "../tests/support/processes.mjs";
 import { define } from "../tests/support/tools.mjs";
-import { markdownTable } from "./harness.mjs";
+import { markdownTable, newScope } from "./harness.mjs";
 
 const TASKS = Number(process.argv[2] ?? 10_000);
 const [AT_ONCE, ROUNDS, SPILL_BYTES] = [25, 10, 5_000_000];
@@ -47,8 +47,7 @@ const faults = [
   raw.ending("length"),
 ];
 
-const cleanups = [];
-const t = { after: (cleanup) => cleanups.push(cleanup) };
+const t = newScope();
 const { model, requests } = await startModel(t, ({ tools }) => {
   requests.length = 0;
   if (random() < 0.06) return pick(faults);
@@ -107,7 +106,7 @@ for (let round = 1; round <= ROUNDS; round++) {
   });
 }
 console.log(markdownTable(Object.keys(samples[0]), samples.map(Object.values)), "\n", seen);
-for (const cleanup of cleanups.reverse()) await cleanup();
+await t.end();
 
 // One reading of memory swings by a sixth with no trend, so the two halves of the run are compared by their peaks.
 const peaks = (half) =>

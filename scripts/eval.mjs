@@ -54,7 +54,7 @@ async function evaluateRules() {
   return [
     evaluatePages(join(data, "pages"), scratch),
     !existsSync(schemas) || (await evaluateUcp(schemas, scratch)),
-    await evaluateCheapest(priceWatch, values.seed),
+    await evaluateCheapest(priceWatch, scratch, values.seed),
   ];
 }
 

@@ -1,49 +1,34 @@
 // Asks for the cheapest offer of random Price Watch products, through the addon with no model.
 import { createHash } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { Errand } from "errand";
-import { step } from "../lib/run.mjs";
-import { programPath } from "../lib/setup.mjs";
+import { openAssistant } from "./assistant.mjs";
 import { GROUPS } from "./wordings.mjs";
 
 const PRODUCTS = 300;
 const TARGET = 0.95;
 
 /**
- * @typedef {Record<"en" | "zh-Hans" | "zh-Hant", string>} Texts
- * @typedef {{ code: string | number, brand: Texts, name: Texts, prices: { price: string }[], offers: unknown[] }} Product
- */
-
-/**
  * Right means that product, by its code, at its lowest price.
- * @param {Product} product
+ * @param {import("./tasks.mjs").Product} product
  * @param {import("errand").Pick | undefined} pick
  */
 function isRight({ code, prices }, pick) {
   const lowest = Math.min(...prices.map(({ price }) => Number(price)));
-  return pick?.sourceId === String(code) && Number(pick.price?.amount) === lowest && pick.price?.currency === "HKD";
+  return pick?.sourceId === code && Number(pick.price?.amount) === lowest && pick.price?.currency === "HKD";
 }
 
 /**
  * Prints the scores, and says whether each reached the target.
  * @param {string} file
+ * @param {string} scratch
  * @param {string} seed
  */
-export async function evaluateCheapest(file, seed) {
-  /** @type {Product[]} */
-  const all = JSON.parse(readFileSync(file, "utf8"));
+export async function evaluateCheapest(file, scratch, seed) {
+  const { errand, all } = await openAssistant(file, scratch, undefined);
   const products = all
     .filter(({ offers, prices }) => offers.length === 0 && prices.length > 0)
     .map((product) => ({ product, lot: createHash("sha256").update(`${seed} ${product.code}`).digest("hex") }))
     .sort((a, b) => a.lot.localeCompare(b.lot))
     .slice(0, PRODUCTS);
-
-  const dataDir = mkdtempSync(join(tmpdir(), "errand-eval-"));
-  process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
-  step(programPath("errand"), ["catalog", "import", file, "--data-dir", dataDir]);
-  const errand = await Errand.open({ dataDir, shopping: true });
 
   console.log(`\nThe cheapest offer first, for ${products.length} products with no promotion (seed ${seed})`);
   let passes = products.length === PRODUCTS;

@@ -4,7 +4,10 @@ import { createHash } from "node:crypto";
 /**
  * @typedef {"en" | "zh-Hans" | "zh-Hant"} Language
  * @typedef {Record<Language, string>} Texts
- * @typedef {{ code: string, brand: Texts, name: Texts, cat2Name: Texts, cat3Name: Texts, prices: { price: string }[] }} Product
+ * @typedef {{
+ *   code: string, brand: Texts, name: Texts, cat2Name: Texts, cat3Name: Texts,
+ *   prices: { price: string }[], offers: unknown[],
+ * }} Product
  * @typedef {Record<Language, Record<string, string[]>>} Wordings
  * @typedef {{ max?: number, notBrand?: string }} Limits
  * @typedef {(result: import("errand").Result) => boolean} Judge

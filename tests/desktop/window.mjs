@@ -55,7 +55,7 @@ export async function openWindow(t, dataDir, environment, application = programP
       await send("POST", `${session}/element/${id}/${action}`, body);
       return true;
     };
-    // A dialog is in the page a frame before it opens.
+    // It may be in the page a frame before it is shown.
     const unlessHidden = (error) => (/not interactable/.test(error.message) ? false : Promise.reject(error));
     await eventually(() => attempt().catch(unlessHidden), `${selector} to be shown`);
   };

@@ -29,9 +29,7 @@ fn with_event_comments(mut event: String) -> String {
     for line in source.lines().skip_while(|line| !line.contains("enum EventKind")).take_while(|line| *line != "}") {
         let variant = line.strip_prefix("    ").and_then(|it| it.strip_suffix(" {")).filter(|it| !it.starts_with(' '));
         if let Some((variant, comment)) = variant.zip(comment) {
-            let words =
-                variant.chars().map(|c| if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.into() });
-            let tag = format!(r#""type": "{}""#, &words.collect::<String>()[1..]);
+            let tag = format!(r#""type": "{}""#, heck::AsSnakeCase(variant));
             event = event.replace(&tag, &format!("\n/** {comment} */\n{tag}")).replace(" \n", "\n");
         }
         comment = line.strip_prefix("    /// ");

@@ -142,7 +142,7 @@ unknown,Acme TV Horizon,,900 HKD
 mount,TV Wall Mount,,90 HKD
 fits,Wall Arm for TV,,80 HKD
 filed,TV Console,Consoles,500 HKD
-oven,Acme Microwave Oven,,500 HKD
+oven,Acme Microwave Oven Brushed Steel,,500 HKD
 fridge,海星冰箱家用双开门,,900 HKD
 magnet,冰箱贴创意,,9 HKD
 cherry,车厘子,,50 HKD";

@@ -8,6 +8,8 @@ use super::kind::{first_phrase, head_of, is_trailer};
 use crate::text::goods::{ACCESSORIES, FITS, without_extras};
 use crate::text::{Class, Token, tokens};
 
+const MOST_WORDS_OF_GOODS: usize = 3;
+
 type Stems = LazyLock<FnvHashSet<String>>;
 
 static NAMESAKES: Stems = Stems::new(|| {
@@ -27,8 +29,11 @@ static NAMED_AFTER: Stems = Stems::new(|| {
         crisps dinner meal tea wine water sharpener block board hook toy \
         包 袋 架 座 贴 垫 罩 柜 桌 椅 线 盒 绳 卡 灯 剂 粉 液 槽 充电器 遥控器 散热器 电池 镜头 香水",
     );
-    // "Touch control" describes a thing, and a remote is known by its first word.
-    goods.into_iter().chain(ACCESSORIES.split_whitespace().filter(|it| *it != "control").map(Into::into)).collect()
+    // A "touch control" oven and a camera bundle are the things themselves.
+    goods
+        .into_iter()
+        .chain(ACCESSORIES.split_whitespace().filter(|it| !["control", "bundl"].contains(it)).map(Into::into))
+        .collect()
 });
 /// What sellers put after a namesake to describe it.
 static QUALITIES: Stems = Stems::new(|| {
@@ -60,7 +65,7 @@ pub(super) fn subjects_of<'a>(folded: &str, title: &'a [Token], filed_as: &[&str
     let is_goods = |word: &str| NAMED_AFTER.contains(word) || filed_as.contains(&word);
     let names_goods = |word: &Token| match word.class {
         Class::Han => word.term.char_indices().any(|(at, _)| is_goods(&word.term[at..])),
-        _ => is_goods(&word.term) && !QUALITIES.contains(word.term.as_str()),
+        _ => is_goods(&word.term) && !describes(folded, word),
     };
     let mut subjects = Vec::new();
     for (at, word) in title.iter().enumerate() {
@@ -69,13 +74,18 @@ pub(super) fn subjects_of<'a>(folded: &str, title: &'a [Token], filed_as: &[&str
             let phrase = first_phrase(folded, if at < own.len() { &own[at..] } else { &title[at..] });
             let after = &phrase[1..];
             let names_others = match rest_of_run {
-                "" => after.first().into_iter().chain(head_of(after)).any(names_goods),
+                "" => {
+                    // Further on, a word is more likely one of its features: "… 20L quartz grill, wire rack".
+                    let is_short = after.iter().filter(|word| !describes(folded, word)).count() <= MOST_WORDS_OF_GOODS;
+                    after.first().into_iter().chain(head_of(after).filter(|_| is_short)).any(names_goods)
+                }
                 // 车厘子 is a cherry.
                 _ if name.chars().count() == 1 => true,
                 _ => names_goods(word) || starts_with_goods(rest_of_run, is_goods),
             };
             if !names_others && !FITS.is_match(&folded[..word.span.start]) {
-                let is_certain = at < own.len() && word.class == Class::Word && only_describes(folded, after);
+                let is_certain =
+                    at < own.len() && word.class == Class::Word && after.iter().all(|word| describes(folded, word));
                 subjects.push(Subject { name, is_certain });
             }
         }
@@ -98,11 +108,9 @@ fn starts_with_goods(run: &str, is_goods: impl Fn(&str) -> bool) -> bool {
     run.char_indices().take(3).any(|(at, c)| is_goods(&run[..at + c.len_utf8()]))
 }
 
-fn only_describes(folded: &str, words: &[Token]) -> bool {
-    words.iter().all(|word| {
-        let text = &folded[word.span.clone()];
-        let is_adjective = text.len() > 5 && (text.ends_with("ed") || text.ends_with("less"));
-        let is_figure = word.class == Class::Number || (text.len() <= 2 && !is_namesake(word));
-        is_adjective || is_figure || is_trailer(word) || QUALITIES.contains(word.term.as_str())
-    })
+fn describes(folded: &str, word: &Token) -> bool {
+    let text = &folded[word.span.clone()];
+    let is_adjective = text.len() > 5 && (text.ends_with("ed") || text.ends_with("less"));
+    let is_figure = word.class == Class::Number || (text.len() <= 2 && !is_namesake(word));
+    is_adjective || is_figure || is_trailer(word) || QUALITIES.contains(word.term.as_str())
 }
