@@ -1,4 +1,4 @@
-// Each input past its limit in docs/limits.md is refused by name, and the next request still works.
+// An input past its limit in docs/limits.md is refused by name. Limits of one feature are tested with that feature.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -31,6 +31,17 @@ test("what a host gives the addon", async (t) => {
   await assert.rejects(errand.preferences({ user: long(257) }), /256 bytes/);
   await assert.rejects(errand.threads({ words: long(1001) }), /1,000 characters/);
   assert.equal((await ask(errand, "q")).result.text, "ok");
+});
+
+test("preferences, whether they are set or stated in a question", async (t) => {
+  const errand = await open(t, { shopping: true });
+  await errand.setPreference({ kind: "currency", value: "USD" });
+  for (let count = 1; count < 1000; count++) await errand.setPreference({ kind: "dislike", value: `brand ${count}` });
+  await assert.rejects(errand.setPreference({ kind: "dislike", value: "one more" }), /1,000 preferences/);
+  assert.match((await ask(errand, "I never buy leather")).error.message, /1,000 preferences/);
+  await errand.setPreference({ kind: "currency", value: "EUR" });
+  const kept = await errand.preferences();
+  assert.deepEqual([kept.length, kept[0].value], [1000, "EUR"]);
 });
 
 test("what a model or a tool sends back", async (t) => {

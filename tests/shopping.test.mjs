@@ -205,6 +205,32 @@ g,Dishwasher Tablets,4 USD`;
   }
 });
 
+test("a pick is not taken for another size, condition or pack of the same title", async (t) => {
+  for (const [column, values, shown] of [
+    ["size", ["L", "S"], ["L", "S"]],
+    ["condition", ["used", "new"], [undefined, undefined]],
+    ["multipack", [2, 10], ["×2", "×10"]],
+  ]) {
+    for (const ids of [
+      ["", ""],
+      ["a", "b"],
+    ]) {
+      const rows = values.map((value, at) => `${ids[at]},Alder Soap 100g,${value},${20 + at} USD`);
+      const errand = await open(t, {
+        dataDir: await stocked([`id,title,${column},price`, ...rows].join("\n")),
+        shopping: true,
+      });
+      const { picks } = (await ask(errand, "cheapest soap", { threadId: "t" })).result;
+      assert.deepEqual(
+        picks.map(({ variant }) => variant),
+        shown,
+      );
+      const { result } = await ask(errand, "the second one", { threadId: "t" });
+      assert.equal(result.picks.map(({ price }) => price.amount).join(), "21.00", `${column}: ${result.text}`);
+    }
+  }
+});
+
 test("a row with no id is still listed after its list is edited above it", async (t) => {
   const dataDir = newFolder();
   const importing = (rows) => {

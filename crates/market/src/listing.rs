@@ -164,7 +164,7 @@ impl Listing {
             source_id: self.id.clone(),
             product: self.product.clone(),
             title: self.title.get(language).into(),
-            variant: self.variant_beyond(self.title.get(language)),
+            variant: self.variant_beyond(self.title.get(language), self.multipack),
             brand: text(&self.brand),
             seller: quote.seller.get(language).into(),
             url: quote.url.clone(),
@@ -185,9 +185,16 @@ impl Listing {
         }
     }
 
-    /// The options that `title` does not show.
-    fn variant_beyond(&self, title: &str) -> Option<String> {
-        let unseen: Vec<_> = self.variant.iter().map(String::as_str).filter(|option| !title.contains(option)).collect();
+    /// The options, and the count, that `title` does not show.
+    fn variant_beyond(&self, title: &str, multipack: Option<u32>) -> Option<String> {
+        // "Men's Shirt" does not show size S, nor "16 oz" a count of 6.
+        let is_shown = |part: &str, joins: fn(char) -> bool| {
+            let mut found = title.match_indices(part);
+            found.any(|(at, _)| !title[..at].ends_with(joins) && !title[at + part.len()..].starts_with(joins))
+        };
+        let options = self.variant.iter().filter(|it| !is_shown(it, |c| c.is_ascii_alphanumeric() || "'’".contains(c)));
+        let count = multipack.filter(|count| !is_shown(&count.to_string(), |c| c.is_ascii_digit()));
+        let unseen: Vec<_> = options.cloned().chain(count.map(|count| format!("×{count}"))).collect();
         (!unseen.is_empty()).then(|| unseen.join(", "))
     }
 
@@ -196,7 +203,7 @@ impl Listing {
         let Some(price) = offer.price.filter(|_| offer.unit_price.is_none() && !offer.price_is_from) else { return };
         let titled = || {
             let packs = self.title.all().map(|title| {
-                Pack::read(&format!("{title} {}", self.variant_beyond(title).unwrap_or_default()), price.currency)
+                Pack::read(&format!("{title} {}", self.variant_beyond(title, None).unwrap_or_default()), price.currency)
             });
             Pack::content_among(packs, self.multipack)
         };

@@ -50,7 +50,9 @@ impl Market {
                     return Err(failure.error);
                 }
                 let offers = found.products.into_iter().flat_map(|product| product.offers);
-                offers.filter(|now| now.is_same_listing(offer)).min_by_key(|now| now.seller != offer.seller)
+                offers
+                    .filter(|now| now.is_same_listing(offer))
+                    .min_by_key(|now| (now.seller != offer.seller, now.product != offer.product))
             }
         };
         Ok(now.map(|now| Offer { product: offer.product.clone(), source: offer.source.clone(), ..now }))

@@ -19,7 +19,7 @@ pub struct Offer {
     /// The same for every seller of the same product.
     pub product: String,
     pub title: String,
-    /// Its size, colour and the like, where the title does not show them.
+    /// Its size, colour, count and the like, where the title does not show them.
     pub variant: Option<String>,
     pub brand: Option<String>,
     pub seller: String,
@@ -112,10 +112,18 @@ impl Offer {
     pub fn is_same_listing(&self, other: &Self) -> bool {
         let is_same = match self.source_id.starts_with(BY_LINE) {
             // A row moves when its list is edited.
-            true => self.seller == other.seller && (self.product == other.product || self.title == other.title),
+            true => {
+                self.seller == other.seller
+                    && (self.product == other.product || (self.title == other.title && self.is_same_variant(other)))
+            }
             false => self.source_id == other.source_id,
         };
         is_same && self.source == other.source
+    }
+
+    /// Whether they agree in what a title may leave out.
+    pub fn is_same_variant(&self, other: &Self) -> bool {
+        self.variant == other.variant && self.condition == other.condition
     }
 
     /// One has all the other's words but a quarter.

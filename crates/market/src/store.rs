@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use errand_net::Result;
+use errand_net::{Error, Result};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use crate::error::{Fault, storage};
@@ -31,6 +31,6 @@ impl Store {
             db.commit()?;
             Ok(done)
         };
-        run().map_err(storage(&self.path))
+        run().map_err(|fault| fault.downcast::<Error>().map_or_else(storage(&self.path), |refusal| *refusal))
     }
 }

@@ -140,6 +140,14 @@ described,Acme Dishwasher Freestanding 14 Place Settings,,300 HKD
 tablets,Dishwasher Lemon Tablets 40,,30 HKD
 unknown,Acme TV Horizon,,900 HKD
 mount,TV Wall Mount,,90 HKD
+stand,TV Stand,,90 HKD
+standing,Acme Dishwasher Free Standing,,350 HKD
+laptop,Acme Laptop Computer 16 GB,,5000 HKD
+wipes,Screen Wipes - Laptop,,20 HKD
+bed,Acme Bed,,2000 HKD
+sheets,Bed Sheets,,100 HKD
+bike,Acme Bike,,2000 HKD
+computer,Bike Computer,,100 HKD
 fits,Wall Arm for TV,,80 HKD
 filed,TV Console,Consoles,500 HKD
 oven,Acme Microwave Oven Brushed Steel,,500 HKD
@@ -149,7 +157,10 @@ cherry,车厘子,,50 HKD";
     shop.import("homeware.csv", feed).unwrap();
     let found = |query| shop.search(query, Filter::default());
     for (query, expected, is_unsure) in [
-        ("dishwasher", &["described", "plain"][..], false),
+        ("dishwasher", &["described", "standing", "plain"][..], false),
+        ("laptop", &["laptop"], false),
+        ("bed", &["bed"], false),
+        ("bike", &["bike"], false),
         ("microwave", &["oven"], false),
         ("tv", &["unknown"], true),
         ("冰箱", &["fridge"], true),

@@ -630,7 +630,7 @@ sourceId: string,
  */
 product: string, title: string,
 /**
- * Its size, colour and the like, where the title does not show them.
+ * Its size, colour, count and the like, where the title does not show them.
  */
 variant?: string, brand?: string, seller: string, url?: string, imageUrl?: string,
 /**
@@ -709,7 +709,7 @@ sourceId: string,
  */
 product: string, title: string,
 /**
- * Its size, colour and the like, where the title does not show them.
+ * Its size, colour, count and the like, where the title does not show them.
  */
 variant?: string, brand?: string, seller: string, url?: string, imageUrl?: string,
 /**

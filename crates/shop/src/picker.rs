@@ -131,8 +131,7 @@ pub(crate) fn collapse(findings: &Findings, offers: Vec<Registered>) -> (Vec<Reg
     for (number, it) in numbers.into_iter().zip(offers) {
         let is_same = |(known, group): &&mut (usize, Vec<Registered>)| {
             let (first, offer) = (&group[0].offer, &it.offer);
-            first.product == offer.product
-                || (*known == number && (&first.variant, &first.condition) == (&offer.variant, &offer.condition))
+            first.product == offer.product || (*known == number && first.is_same_variant(offer))
         };
         match groups.iter_mut().find(is_same) {
             Some((_, group)) => group.push(it),

@@ -38,9 +38,9 @@ fn before_preposition(phrase: &[Token]) -> &[Token] {
     &phrase[..tail.map_or(phrase.len(), |at| at + 1)]
 }
 
-/// A unit, a colour or the like.
-pub(super) fn is_trailer(word: &Token) -> bool {
-    UNITS.contains(&word.term.as_str()) || TRAILERS.contains(word.term.as_str())
+/// A number's unit, a colour or the like.
+pub(super) fn is_trailer(previous: &Token, word: &Token) -> bool {
+    (previous.class == Class::Number && UNITS.contains(&word.term.as_str())) || TRAILERS.contains(word.term.as_str())
 }
 
 /// Whether it has a number that is no size or count.
@@ -74,15 +74,19 @@ pub(super) fn without_codes<'a>(folded: &str, title: &'a [Token]) -> Cow<'a, [To
     }
 }
 
-/// What follows a dash, bracket or comma in a title is a flavour or a variant.
 pub(super) fn first_phrase<'a>(folded: &str, title: &'a [Token]) -> &'a [Token] {
+    before_preposition(before_mark(folded, title))
+}
+
+/// What follows a dash, bracket or comma in a title is a flavour or a variant.
+pub(super) fn before_mark<'a>(folded: &str, title: &'a [Token]) -> &'a [Token] {
     let is_mark = |(at, c): &(usize, char)| {
         matches!(c, '(' | ',' | '|') || (matches!(c, '-' | '–') && folded[at + c.len_utf8()..].starts_with(' '))
     };
     let start = title.first().map_or(0, |first| first.span.start);
     let mut marks = folded[start..].char_indices().map(|(at, c)| (start + at, c)).filter(is_mark);
     let end = marks.next().map_or(folded.len(), |(at, _)| at);
-    before_preposition(&title[..title.partition_point(|token| token.span.start < end)])
+    &title[..title.partition_point(|token| token.span.start < end)]
 }
 
 /// A word stands for its own kind. In Chinese the kind is at the end of a run, in its last character or last two:

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fnv::FnvHashSet;
 
-use super::kind::{first_phrase, head_of, is_trailer};
+use super::kind::{before_mark, first_phrase, head_of, is_trailer};
 use crate::text::goods::{ACCESSORIES, FITS, without_extras};
 use crate::text::{Class, Token, tokens};
 
@@ -35,15 +35,17 @@ static NAMED_AFTER: Stems = Stems::new(|| {
         .chain(ACCESSORIES.split_whitespace().filter(|it| !["control", "bundl"].contains(it)).map(Into::into))
         .collect()
 });
-/// What sellers put after a namesake to describe it.
-static QUALITIES: Stems = Stems::new(|| {
-    stems_of(
-        "freestanding free standing built fully semi slim slimline compact mini large full size top portable electric gas \
-        digital smart wifi wi fi bluetooth dual sim android hd uhd hdr led lcd oled qled freeview energy class rating \
-        place settings frost combi combination inverter gold cream graphite charcoal yellow orange purple brown beige \
-        chrome dark body only oven freezer computer",
-    )
+/// What sellers put after a namesake to describe it. These go by spelling, since a stand is not "standing".
+static QUALITIES: LazyLock<FnvHashSet<&str>> = LazyLock::new(|| {
+    "freestanding free standing built fully semi slim slimline compact mini large full size portable electric gas \
+    digital smart wifi wi fi bluetooth dual sim android hd uhd hdr led lcd oled qled freeview energy class rating \
+    place setting settings frost combi combination inverter gold cream graphite charcoal yellow orange purple brown \
+    beige chrome dark body only"
+        .split(' ')
+        .collect()
 });
+/// Stems of a namesake and of the rest of its full name. A bike computer is no bike.
+const FULL_NAMES: [(&str, &str); 3] = [("laptop", "comput"), ("microwav", "oven"), ("fridg", "freezer")];
 
 fn stems_of(words: &str) -> FnvHashSet<String> {
     tokens(words).into_iter().map(|token| token.term.into()).collect()
@@ -63,29 +65,31 @@ pub(super) struct Subject<'a> {
 /// A title's namesakes, less those that name other goods. `filed_as` is what the listing's categories call it.
 pub(super) fn subjects_of<'a>(folded: &str, title: &'a [Token], filed_as: &[&str]) -> Vec<Subject<'a>> {
     let is_goods = |word: &str| NAMED_AFTER.contains(word) || filed_as.contains(&word);
-    let names_goods = |word: &Token| match word.class {
-        Class::Han => word.term.char_indices().any(|(at, _)| is_goods(&word.term[at..])),
-        _ => is_goods(&word.term) && !describes(folded, word),
-    };
     let mut subjects = Vec::new();
     for (at, word) in title.iter().enumerate() {
         for (name, rest_of_run) in namesakes_in(word) {
             let own = without_extras(folded, title);
             let phrase = first_phrase(folded, if at < own.len() { &own[at..] } else { &title[at..] });
             let after = &phrase[1..];
+            let pairs = phrase.iter().zip(after).filter(|(previous, word)| !describes(folded, name, previous, word));
+            let others: Vec<_> = pairs.map(|(_, word)| word).collect();
+            let names_goods = |word: &Token| match word.class {
+                Class::Han => word.term.char_indices().any(|(at, _)| is_goods(&word.term[at..])),
+                _ => is_goods(&word.term) && others.contains(&word),
+            };
             let names_others = match rest_of_run {
                 "" => {
                     // Further on, a word is more likely one of its features: "… 20L quartz grill, wire rack".
-                    let is_short = after.iter().filter(|word| !describes(folded, word)).count() <= MOST_WORDS_OF_GOODS;
-                    after.first().into_iter().chain(head_of(after).filter(|_| is_short)).any(names_goods)
+                    let head = head_of(after).filter(|_| others.len() <= MOST_WORDS_OF_GOODS);
+                    after.first().into_iter().chain(head).any(names_goods)
                 }
                 // 车厘子 is a cherry.
                 _ if name.chars().count() == 1 => true,
                 _ => names_goods(word) || starts_with_goods(rest_of_run, is_goods),
             };
             if !names_others && !FITS.is_match(&folded[..word.span.start]) {
-                let is_certain =
-                    at < own.len() && word.class == Class::Word && after.iter().all(|word| describes(folded, word));
+                // "Screen Wipes - Laptop" are for one.
+                let is_certain = at < before_mark(folded, own).len() && word.class == Class::Word && others.is_empty();
                 subjects.push(Subject { name, is_certain });
             }
         }
@@ -108,9 +112,10 @@ fn starts_with_goods(run: &str, is_goods: impl Fn(&str) -> bool) -> bool {
     run.char_indices().take(3).any(|(at, c)| is_goods(&run[..at + c.len_utf8()]))
 }
 
-fn describes(folded: &str, word: &Token) -> bool {
+fn describes(folded: &str, namesake: &str, previous: &Token, word: &Token) -> bool {
     let text = &folded[word.span.clone()];
     let is_adjective = text.len() > 5 && (text.ends_with("ed") || text.ends_with("less"));
     let is_figure = word.class == Class::Number || (text.len() <= 2 && !is_namesake(word));
-    is_adjective || is_figure || is_trailer(word) || QUALITIES.contains(word.term.as_str())
+    let is_quality = QUALITIES.contains(text) || FULL_NAMES.contains(&(namesake, &word.term));
+    is_adjective || is_figure || is_quality || is_trailer(previous, word)
 }

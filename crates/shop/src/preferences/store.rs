@@ -7,8 +7,8 @@ use rusqlite::{Transaction, params};
 
 use super::{Change, Preference, PreferenceKind, Stated};
 
+const MOST_STATED: u32 = 1000;
 /// For each user. Past it, the oldest go.
-const MOST_PREFERENCES: usize = 1000;
 const MOST_INFERRED: u32 = 100;
 /// A new preference replaces the one in its `slot`.
 const SCHEMA: &str = "CREATE TABLE preferences (
@@ -44,12 +44,6 @@ impl Preferences {
             return Err(Error::new(ErrorCode::InvalidInput, "Only a size is for one kind of product."));
         }
         let stated = stated.checked()?;
-        if self.list().await?.len() >= MOST_PREFERENCES {
-            return Err(Error::new(
-                ErrorCode::InvalidInput,
-                "A user may have 1,000 preferences at most. Forget one first.",
-            ));
-        }
         self.transact(move |db, user| Ok(Preference { id: put(db, user, &stated, false)?, stated, inferred: false }))
             .await
     }
@@ -109,7 +103,14 @@ fn put(db: &Transaction, user: &str, stated: &Stated, inferred: bool) -> Result<
     let slot = format!("{kind}\n{}\n{}", fold(value), fold(about.as_deref().unwrap_or_default()));
     let statement = "INSERT INTO preferences (user, slot, inferred, body) VALUES (?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET body = excluded.body RETURNING id";
-    Ok(db.query_row(statement, params![user, slot, inferred, serde_json::to_string(stated)?], |row| row.get(0))?)
+    let id =
+        db.query_row(statement, params![user, slot, inferred, serde_json::to_string(stated)?], |row| row.get(0))?;
+    let count = "SELECT count(*) FROM preferences WHERE user = ? AND NOT inferred";
+    if db.query_row(count, [user], |row| row.get::<_, u32>(0))? > MOST_STATED {
+        let message = "A user may have 1,000 preferences at most. Forget one first.";
+        return Err(Error::new(ErrorCode::InvalidInput, message).into());
+    }
+    Ok(id)
 }
 
 fn infer(db: &Transaction, user: &str, stated: &Stated) -> Result<(), Fault> {

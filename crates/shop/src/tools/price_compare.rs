@@ -72,12 +72,13 @@ async fn look_up(turn: &ShopTurn, offer: &Offer) -> Result<Product> {
         ..Search::default()
     };
     let found = turn.search(search).await?;
+    let is_same = |other: &Offer| other.product == offer.product || other.is_same_listing(offer);
     let is_grouped_with = |other: &Offer| {
         let pair = [offer, other].map(|it| Described { title: &it.title, seller: &it.seller, ..Described::default() });
-        other.condition == offer.condition && group_products(&pair) == [0, 0]
+        other.is_same_variant(offer) && group_products(&pair) == [0, 0]
     };
-    let is_same =
-        |other: &Offer| other.product == offer.product || other.is_same_listing(offer) || is_grouped_with(other);
-    let is_it = |product: &Product| product.offers.iter().any(|other| other.sample == offer.sample && is_same(other));
-    Ok(found.products.into_iter().find(is_it).unwrap_or(Product { offers: Vec::new(), sellers: 0 }))
+    let with = |is_it: &dyn Fn(&Offer) -> bool| {
+        found.products.iter().find(|it| it.offers.iter().any(|other| other.sample == offer.sample && is_it(other)))
+    };
+    Ok(with(&is_same).or_else(|| with(&is_grouped_with)).cloned().unwrap_or(Product { offers: Vec::new(), sellers: 0 }))
 }
