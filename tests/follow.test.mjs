@@ -138,3 +138,23 @@ test("a reader that comes late to a long task misses nothing, though memory has 
     ["CLOSED"],
   );
 });
+
+test("in a crowd, a second loop over a task gives what the first gave", async (t) => {
+  const { model } = await startModel(t, ({ messages }) =>
+    messages.length < 6 ? [...say("one", pause, "more").slice(0, 3), ...call(["look", { key: "k" }])] : say("ok"),
+  );
+  const crowd = 100;
+  const errand = await open(t, { model, tools: [define("look", () => "seen")], queue: { normal: crowd } });
+  const tasks = await Promise.all(Array.from({ length: crowd }, () => errand.submit({ query: "q" })));
+  const runs = await Promise.all(tasks.map((task) => follow(task)));
+  for (const { task, events, ofType } of runs) {
+    assert.equal(ofType("tool_result").length, 2);
+    assert.deepEqual(untimed((await follow(task)).events), untimed(events));
+  }
+  await errand.close();
+  const again = await Promise.all(tasks.map((task) => follow(task)));
+  assert.ok(
+    again.some(({ error }) => error?.code === "CLOSED"),
+    "they came from the journal",
+  );
+});

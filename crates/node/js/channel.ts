@@ -68,6 +68,7 @@ interface Invoke {
 type Listener = (event: Event) => void;
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const CROWD = 64;
 
 /** Carries requests to the core, and routes what comes back. */
 export class Channel {
@@ -75,6 +76,7 @@ export class Channel {
   readonly listeners = new Set<Listener>();
   /** By user and thread. */
   readonly traces = new Map<string, TaskTrace>();
+  readonly isCrowded = (): boolean => this.#followers.size > CROWD;
   readonly #core: Core;
   readonly #tools: Map<string, Tool<unknown>>;
   readonly #hooks: Hooks;

@@ -162,6 +162,7 @@ export class Errand implements AsyncDisposable {
             { type: "done", seq, at: Date.now(), threadId, user, error: { code, message, retryable } },
           ]),
       reportReaders,
+      isCrowded: channel.isCrowded,
       after,
       output,
     });

@@ -8,9 +8,11 @@ export interface Source {
   fetchAfter(seq: number): Promise<Event[]>;
   /** Called when the number of loops over the task's events may no longer be what the core takes it for. */
   reportReaders(): void;
+  /** Whether so many tasks are running that their events add up. */
+  isCrowded(): boolean;
 }
 
-/** At least so many are kept, and at most twice as many. */
+/** Unless there is a crowd, at least so many are kept, and at most twice as many. */
 const KEPT = 1024;
 
 /** A task's latest events. A reader that has fallen behind them gets the rest from the journal. */
@@ -26,11 +28,7 @@ export class EventLog {
   #wake: (() => void) | undefined;
 
   push(event: Event): void {
-    if (this.#kept.length === 2 * KEPT) {
-      const dropped = this.#kept.splice(0, KEPT);
-      this.miss([(dropped[0] as Event).seq, (dropped.at(-1) as Event).seq]);
-      this.#offset += KEPT;
-    }
+    if (this.#kept.length === 2 * KEPT) this.#drop(KEPT);
     this.#kept.push(event);
     this.#wake?.();
     this.#grown = this.#wake = undefined;
@@ -49,7 +47,7 @@ export class EventLog {
   }
 
   /** Those after `seq`, and `done` in any case. */
-  async *after(seq: number, { fetchAfter, reportReaders }: Source): AsyncGenerator<Event, void> {
+  async *after(seq: number, { fetchAfter, reportReaders, isCrowded }: Source): AsyncGenerator<Event, void> {
     this.readers++;
     reportReaders();
     try {
@@ -69,6 +67,9 @@ export class EventLog {
           continue;
         }
         next++;
+        // By then all the text that was streamed is in the journal.
+        const isOnRecord = event.type === "tool_result" && event.parentCallId === undefined;
+        if (isOnRecord && this.readers === 1 && isCrowded()) this.#drop(next - this.#offset);
         if (event.seq > last || event.type === "done") yield event;
         if (event.type === "done") return;
         last = Math.max(last, event.seq);
@@ -77,6 +78,12 @@ export class EventLog {
       this.readers--;
       reportReaders();
     }
+  }
+
+  #drop(count: number): void {
+    const dropped = this.#kept.splice(0, count);
+    this.miss([(dropped[0] as Event).seq, (dropped.at(-1) as Event).seq]);
+    this.#offset += count;
   }
 
   #growth(): Promise<void> {

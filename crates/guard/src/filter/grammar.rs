@@ -20,7 +20,9 @@ pub(super) struct Grammar {
     pub steps_of_kind: Vec<Vec<usize>>,
 }
 
+/// Packed, since a `u128`'s alignment would make the table half as large again.
 #[derive(Clone, Copy, Default)]
+#[repr(C, packed)]
 pub(super) struct Phrase {
     /// One bit for each kind that it is.
     pub kinds: u128,

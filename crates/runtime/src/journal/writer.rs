@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use errand_net::Result;
-use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
+use rusqlite::{Connection, OpenFlags, params};
 use tokio::sync::{mpsc, oneshot};
 
 use super::database::{Database, LOCK_WAIT, is_busy, storage_error};
@@ -88,24 +88,27 @@ pub(super) fn checkpoint(connection: &mut Connection) -> rusqlite::Result<()> {
 }
 
 /// Says, for each append, whether it was written.
-fn commit(connection: &mut Connection, ours: &Ours, group: &[Append], wait: Duration) -> rusqlite::Result<Vec<bool>> {
+fn commit(connection: &Connection, ours: &Ours, group: &[Append], wait: Duration) -> rusqlite::Result<Vec<bool>> {
+    // rusqlite's transactions parse these statements anew each time.
+    let run = |statement: &str| connection.prepare_cached(statement)?.execute([]);
     connection.busy_timeout(wait)?;
-    let written = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
-        let owner = &*ours.owner;
-        ours.forget_if_others_wrote(&transaction)?;
+    let written = run("BEGIN IMMEDIATE").and_then(|_| {
+        ours.forget_if_others_wrote(connection)?;
         let written = group.iter().enumerate().map(|(at, append)| match &append.change {
-            Change::Rows(thread, _, rows) => insert(&transaction, owner, thread, rows),
+            Change::Rows(thread, _, rows) => insert(connection, &ours.owner, thread, rows),
             Change::ChargingModel(model) => {
-                transaction.execute("INSERT OR IGNORE INTO charging_models VALUES (?)", [model]).map(|_| true)
+                connection.execute("INSERT OR IGNORE INTO charging_models VALUES (?)", [model]).map(|_| true)
             }
             Change::Spend(account, _) if group[at + 1..].iter().any(|later| later.is_total_of(account)) => Ok(true),
-            Change::Spend(account, balance) => ours.write_spend(&transaction, account, *balance).map(|()| true),
+            Change::Spend(account, balance) => ours.write_spend(connection, account, *balance).map(|()| true),
         });
         let written = written.collect::<rusqlite::Result<_>>()?;
-        transaction.commit()?;
-        Ok(written)
+        run("COMMIT").map(|_| written)
     });
     connection.busy_timeout(LOCK_WAIT)?;
+    if !connection.is_autocommit() {
+        run("ROLLBACK")?;
+    }
     written
 }
 
