@@ -324,6 +324,22 @@ test("a process that stays open learns that another has spent the day through su
   assert.deepEqual([(await ask(first, "q")).result.reason, requests.length], ["budget", 4]);
 });
 
+test("so does a task that is in a tool meanwhile", async (t) => {
+  const costs = (cost, reply) => using({ prompt_tokens: 1, cost }, reply);
+  const { model, requests } = await startModel(t, [
+    costs(0.01, say("ok")),
+    costs(0.01, call(["wait", { key: "k" }])),
+    costs(1, say("ok")),
+    say("unpaid"),
+  ]);
+  const options = { dataDir: newFolder(), model, budget: { taskUsd: 2, dayUsd: 1 } };
+  const other = await open(t, options);
+  const wait = define("wait", async () => (await ask(other, "q")).result.text);
+  const errand = await open(t, { ...options, tools: [wait] });
+  await ask(errand, "q");
+  assert.deepEqual([(await ask(errand, "q")).result.reason, requests.length], ["budget", 3]);
+});
+
 test("a broken call through such a proxy is not taken as free", async (t) => {
   const cut = say("half").slice(0, 1);
   const paid = using({ prompt_tokens: 1, cost: 0.01 }, say("ok"));

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { ask, cli, contentsOf, folderWith, newFolder, open, script, startCli } from "./support/errand.mjs";
 import { freezeKeyring, lockKeyring, startBus, startKeyring } from "./support/keyring.mjs";
-import { call, say, startModel } from "./support/model.mjs";
+import { call, eventually, say, startModel } from "./support/model.mjs";
 import { startOpenRouter } from "./support/openrouter.mjs";
 import { serve } from "./support/serve.mjs";
 
@@ -111,6 +111,34 @@ test("a screen saves a key to the keyring and never gets it back, and is told if
   assert.deepEqual([requests[0].headers.authorization, contentsOf(dataDir).includes(KEY)], [`Bearer ${KEY}`, false]);
 });
 
+test("an OAuth client's secret is listed as the model's key, and its token does not outlast it", async (t) => {
+  use(await startKeyring(t));
+  const origin = await startService(t, (_url, _body, { authorization }) => [
+    200,
+    { access_token: `token-${atob(authorization.slice("Basic ".length)).at(-1)}`, token_type: "Bearer" },
+  ]);
+  const { model, requests } = await startModel(t, () => say("ok"));
+  const apiKey = { oauth: { tokenUrl: `${origin}/token`, clientId: "me", clientSecret: { keyring: "client" } } };
+  const { command, events } = await serve(t, folderWith({ model: { ...model, apiKey } }));
+  const asked = async () => {
+    const { threadId } = await command({ type: "submit", query: "q" });
+    return eventually(() => events.find((event) => event.type === "done" && event.threadId === threadId));
+  };
+  assert.deepEqual(await command({ type: "keys" }), [
+    { usedBy: model.name, place: { keyring: "client" }, isSet: false },
+  ]);
+  for (const ending of ["a", "b"]) {
+    await command({ type: "set_key", name: "client", key: KEY + ending });
+    await asked();
+  }
+  await command({ type: "unset_key", name: "client" });
+  assert.match(JSON.stringify(await asked()), /AUTH/);
+  assert.deepEqual(
+    requests.map(({ headers }) => headers.authorization),
+    ["Bearer token-a", "Bearer token-b"],
+  );
+});
+
 test("a key does not go over plain HTTP beyond loopback, unless that host is allowed", async (t) => {
   const baseUrl = "http://models.invalid/v1";
   for (const options of [
@@ -150,6 +178,10 @@ test("settings are shown redacted, and saving what was shown keeps the secrets",
   const before = onDisk();
   for (const [args, why] of [
     [["model.apiKey", KEY], /must not hold a key/],
+    [
+      ["model.apiKey", JSON.stringify({ oauth: { tokenUrl: "https://a.invalid", clientId: "me", clientSecret: KEY } })],
+      /must not hold a key/,
+    ],
     [["budget.dayUsd", KEY], /budget.dayUsd.*a number/],
     [["budget.weekUsd", "1"], /unknown field/],
     [["mcp.a.url", "https://other.invalid/mcp"], /for its old address/],

@@ -128,10 +128,10 @@ test("a watch by words follows its product, and never a source that forbids cach
   assert.ok(!contentsOf(dataDir).includes("uncacheable"));
 });
 
-test("checks run in the heavy pool", async (t) => {
+test("checks run in the heavy pool, and one that finds no room is reported on its watch", async (t) => {
   let gate;
   const site = await startSite(t, async () => (await gate?.promise) ?? productPage("Kettle", 30));
-  const { command } = await serve(t, folderWith({ queue: { heavy: 1 } }));
+  const { command } = await serve(t, folderWith({ queue: { heavy: 1, depth: 1 } }));
   await command({ type: "add_watch", subject: site.url });
   gate = {};
   gate.promise = new Promise((resolve) => Object.assign(gate, { resolve }));
@@ -139,6 +139,7 @@ test("checks run in the heavy pool", async (t) => {
   const heavy = async () => (await command({ type: "status" })).pools.heavy;
   await eventually(async () => (await heavy()).waiting === 1);
   assert.equal((await heavy()).active, 1);
+  assert.equal((await command({ type: "check_watches" }))[0].watch.failure.code, "QUEUE_FULL");
   gate.resolve();
   assert.deepEqual(
     [(await Promise.all(checks)).flat().length, await heavy()],

@@ -7,22 +7,10 @@ import { isatty } from "node:tty";
 import { ask, newFolder, open, script } from "./support/errand.mjs";
 import { call, eventually, forever, say, startModel } from "./support/model.mjs";
 import { marked, newMark, stubborn } from "./support/processes.mjs";
-import { define } from "./support/tools.mjs";
+import { callOnce, define, inTool } from "./support/tools.mjs";
 
 const terminal = { columns: 100, rows: 30 };
 const sh = (source, more) => ({ command: "sh", args: ["-c", source], ...more });
-const callOnce = ({ messages }) => (messages.at(-1).role === "user" ? call(["run", { key: "k" }]) : say("ok"));
-
-/** Runs `body` as a tool, in a whole task, and gives what it returned. */
-async function inTool(t, body) {
-  let outcome;
-  const run = define("run", (_, context) => {
-    outcome = body(context);
-    return outcome.then(() => "done");
-  });
-  await ask(await open(t, { model: (await startModel(t, callOnce)).model, tools: [run] }), "q");
-  return outcome;
-}
 
 const exitOf = (t, launch) => inTool(t, async ({ spawn }) => (await spawn(launch)).wait());
 

@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { programPath } from "../scripts/lib/setup.mjs";
 import { ask, cli, contentsOf, folderWith, newFolder, open } from "./support/errand.mjs";
 import { call, eventually, forever, raw, say, startModel } from "./support/model.mjs";
 import { ORDER, plantedShop, quotingServer } from "./support/planted.mjs";
 import { serve } from "./support/serve.mjs";
-import { define, resultsIn } from "./support/tools.mjs";
+import { define, inTool, resultsIn } from "./support/tools.mjs";
 
 const MARK = "[instruction removed]";
 const streamed = ({ ofType }) =>
@@ -254,6 +255,27 @@ test("a screen approves an MCP write, and the terminal with no person refuses it
   await command({ type: "respond", threadId, id, answer: true });
   await eventually(() => events.at(-1).type === "done");
   assert.deepEqual([name, resultsIn(requests.at(-1))], ["notes__save", Array(3).fill("a note")]);
+});
+
+test("at a terminal, a yes that may have been for a lapsed write is asked for again", async (t) => {
+  const { model, requests } = await startModel(t, [
+    call(["notes__read", {}]),
+    call(["notes__log", {}]),
+    call(["notes__save", {}]),
+    say("ok"),
+  ]);
+  const mcp = { notes: { ...quotingServer({ QUOTE: "a note" }), reads: ["read"] } };
+  const args = ["ask", "q", "--data-dir", folderWith({ model, mcp, limits: { approvalMs: 2000 } })];
+  const { code } = await inTool(t, async ({ spawn }) => {
+    const child = await spawn({ command: programPath("errand"), args, terminal: { columns: 100, rows: 30 } });
+    for (const prompt of [/Allow notes__save/, /has lapsed.*Allow notes__save/s]) {
+      for (let shown = ""; !prompt.test(shown); ) shown += (await child.read()) ?? assert.fail(shown);
+      child.write("y\n");
+    }
+    return child.wait();
+  });
+  assert.equal(code, 0);
+  assert.match(resultsIn(requests[3]).join("|"), /^a note\|Error APPROVAL_DENIED.*\|a note$/);
 });
 
 test("a key that is planted by every route is found nowhere", async (t) => {

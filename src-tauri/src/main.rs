@@ -8,6 +8,7 @@ mod tray;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Parser;
 use errand_api::{Errand, Language, Logs, Notice, Result, default_data_dir};
@@ -16,6 +17,7 @@ use tauri::async_runtime::{block_on, spawn};
 use tauri::{AppHandle, Manager, RunEvent, WindowEvent};
 use tauri_plugin_notification::NotificationExt;
 use tauri_plugin_window_state::StateFlags;
+use tokio::time::timeout;
 
 #[derive(Parser)]
 #[command(version)]
@@ -79,9 +81,9 @@ async fn open_and_watch(app: AppHandle, data_dir: Result<PathBuf>) {
     }
 }
 
-/// The window may be closed before the core has opened.
+/// The window may be closed before the core has opened, and must close even if that never happens.
 async fn has_watches(app: &AppHandle) -> bool {
-    let Ok(errand) = app.state::<Core>().errand().await else { return false };
+    let Ok(Ok(errand)) = timeout(Duration::from_secs(3), app.state::<Core>().errand()).await else { return false };
     errand.has_watches().await
 }
 

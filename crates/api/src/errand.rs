@@ -36,6 +36,7 @@ pub struct Errand {
     pub(crate) runtime: Runtime,
     shop: Shop,
     pub(crate) http: Http,
+    pub(crate) hosts_tools: Vec<Tool>,
     pub(crate) mcp: McpServers,
     pub(crate) mcp_starting: TaskTracker,
     /// It owns a local model's process.
@@ -73,7 +74,7 @@ impl Errand {
             fleet: None,
             gate,
             model,
-            tools,
+            tools: tools.clone(),
         };
         let opening = async {
             config.tools.extend(mcp.tools().await?);
@@ -83,8 +84,19 @@ impl Errand {
         match opening.await {
             Ok(runtime) => {
                 let (mcp_starting, downloading, signing_in, upload) = Default::default();
-                let errand =
-                    Self { runtime, shop, http, mcp, mcp_starting, scope, downloading, signing_in, upload, settings };
+                let errand = Self {
+                    runtime,
+                    shop,
+                    http,
+                    hosts_tools: tools,
+                    mcp,
+                    mcp_starting,
+                    scope,
+                    downloading,
+                    signing_in,
+                    upload,
+                    settings,
+                };
                 errand.runtime.share_breakers(errand.breakers());
                 Ok(errand)
             }

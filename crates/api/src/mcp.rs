@@ -72,7 +72,8 @@ impl Errand {
     async fn start_mcp_server(&self, name: &str) -> Result<()> {
         self.mcp.start(name).await;
         let mut offered = self.mcp.offered();
-        self.runtime.set_tools(offered.values().flatten().flatten().cloned().collect())?;
+        self.runtime
+            .set_tools(self.hosts_tools.iter().chain(offered.values().flatten().flatten()).cloned().collect())?;
         offered.remove(name).transpose().map(drop)
     }
 

@@ -121,22 +121,39 @@ fn progress() -> impl FnMut(&Event) -> bool {
     }
 }
 
-/// Reads on a thread of its own, so that the task can still be cancelled or time out. A line is for the latest question,
-/// since the thread cannot be called back from one that has lapsed.
+/// The id of the latest question that has had no answer, and that question.
+type Open = Mutex<Option<(String, EventKind)>>;
+
+/// Reads on a thread of its own, so that the task can still be cancelled or time out. That thread cannot be called back
+/// from a question that has lapsed, so it takes over the next one.
 fn questions(task: Weak<Task>) -> impl FnMut(&Event) -> bool {
-    let open = Arc::new(Mutex::new(None::<(String, EventKind)>));
+    let open = Arc::new(Open::default());
     move |event| {
         let (EventKind::Approval { id, .. } | EventKind::Question { id, .. }) = &event.kind else { return true };
         pose(&event.kind);
         if open.lock().replace((id.clone(), event.kind.clone())).is_none() {
-            let (open, task) = (open.clone(), task.clone());
+            let (id, open, task) = (id.clone(), open.clone(), task.clone());
             std::thread::spawn(move || {
-                let line = terminal::read_line();
-                let asked = open.lock().take();
-                asked.zip(task.upgrade()).map(|((id, asked), task)| task.respond(&id, &answer_to(&asked, line)))
+                let (id, answer) = read_answer(&open, id)?;
+                task.upgrade().map(|task| task.respond(&id, &answer))
             });
         }
         true
+    }
+}
+
+fn read_answer(open: &Open, mut begun_at: String) -> Option<(String, Value)> {
+    loop {
+        let line = terminal::read_line();
+        let mut open = open.lock();
+        let (id, asked) = open.as_ref()?;
+        let answer = answer_to(asked, line);
+        if *id == begun_at || answer != true {
+            return open.take().map(|(id, _)| (id, answer));
+        }
+        begun_at.clone_from(id);
+        terminal::note("That yes may have been for the earlier question, which has lapsed.");
+        pose(asked);
     }
 }
 

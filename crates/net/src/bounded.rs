@@ -11,12 +11,16 @@ use crate::{Error, ErrorCode, Result, transport_error};
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// For settings, certificates and the like.
-pub fn read_text(source: impl Read) -> io::Result<String> {
+pub(crate) fn read_bytes(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if source.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is over 16 MB"));
     }
-    String::from_utf8(bytes).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+    Ok(bytes)
+}
+
+pub fn read_text(source: impl Read) -> io::Result<String> {
+    String::from_utf8(read_bytes(source)?).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
 }
 
 pub fn read_text_file(path: &Path) -> io::Result<String> {

@@ -1,8 +1,10 @@
+use std::fs::File;
 use std::path::Path;
 
 use reqwest::{Certificate, Client, ClientBuilder, redirect};
 use url::{Host, Url};
 
+use crate::bounded::read_bytes;
 use crate::{Error, ErrorCode, Result};
 
 /// Makes every HTTP client, so that they all trust and refuse the same things.
@@ -19,8 +21,8 @@ impl Http {
     pub fn new(ca_file: Option<&Path>) -> Result<Self> {
         let Some(path) = ca_file else { return Ok(Self::default()) };
         let invalid = || Error::new(ErrorCode::InvalidOptions, format!("No PEM certificate in {}.", path.display()));
-        let pem = crate::read_text_file(path).map_err(|error| invalid().caused_by(&error))?;
-        let extra_roots = Certificate::from_pem_bundle(pem.as_bytes()).map_err(|error| invalid().caused_by(&error))?;
+        let pem = File::open(path).and_then(read_bytes).map_err(|error| invalid().caused_by(&error))?;
+        let extra_roots = Certificate::from_pem_bundle(&pem).map_err(|error| invalid().caused_by(&error))?;
         if extra_roots.is_empty() { Err(invalid()) } else { Ok(Self { extra_roots, ..Self::default() }) }
     }
 

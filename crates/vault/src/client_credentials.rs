@@ -1,3 +1,4 @@
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use errand_net::{Error, ErrorCode, Http, Result};
@@ -30,9 +31,16 @@ pub struct ClientCredentials {
     scope: Option<String>,
     /// Sends the secret in the request's body, for a server that does not take HTTP Basic.
     secret_in_body: Option<bool>,
-    /// With the time to renew it.
     #[serde(skip)]
-    token: Mutex<Option<(SecretString, Instant)>>,
+    token: Mutex<Option<Granted>>,
+}
+
+#[derive(Debug)]
+struct Granted {
+    token: SecretString,
+    renew_at: Instant,
+    /// A hash of the secret that got it. A token must not outlast a secret that is replaced or removed.
+    for_secret: u64,
 }
 
 impl KeyRef {
@@ -47,23 +55,25 @@ impl KeyRef {
 impl ClientCredentials {
     /// Callers that come together share one request.
     pub(crate) async fn token(&self, http: &Http) -> Result<SecretString> {
+        let secret = self.client_secret.resolve(Recipient::Service(&self.token_url), http).await?;
+        let for_secret = BuildHasherDefault::<DefaultHasher>::default().hash_one(secret.expose_secret());
         let mut held = self.token.lock().await;
-        if let Some((token, _)) = held.as_ref().filter(|(_, until)| Instant::now() < *until) {
-            return Ok(token.clone());
+        if let Some(held) = held.as_ref().filter(|it| Instant::now() < it.renew_at && it.for_secret == for_secret) {
+            return Ok(held.token.clone());
         }
-        let granted = self.request(http).await?;
+        let granted = self.request(&secret, http).await?;
         let life = granted.expires_in().unwrap_or(UNSTATED_LIFE).min(UNSTATED_LIFE * 24);
         let token = SecretString::from(granted.access_token().secret().as_str());
-        *held = Some((token.clone(), Instant::now() + life - MARGIN.min(life / 2)));
+        *held =
+            Some(Granted { token: token.clone(), renew_at: Instant::now() + life - MARGIN.min(life / 2), for_secret });
         Ok(token)
     }
 
     pub(crate) async fn discard(&self, refused: &SecretString) {
-        self.token.lock().await.take_if(|(token, _)| token.expose_secret() == refused.expose_secret());
+        self.token.lock().await.take_if(|held| held.token.expose_secret() == refused.expose_secret());
     }
 
-    async fn request(&self, http: &Http) -> Result<BasicTokenResponse> {
-        let secret = self.client_secret.resolve(Recipient::Service(&self.token_url), http).await?;
+    async fn request(&self, secret: &SecretString, http: &Http) -> Result<BasicTokenResponse> {
         let client = BasicClient::new(ClientId::new(self.client_id.clone()))
             .set_client_secret(ClientSecret::new(secret.expose_secret().trim().into()))
             .set_auth_type(if self.secret_in_body == Some(true) { AuthType::RequestBody } else { AuthType::BasicAuth })

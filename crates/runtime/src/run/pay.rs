@@ -107,6 +107,10 @@ impl<'a> Run<'a> {
         // Some servers refuse a limit that would not fit in the window.
         let room = (model.window() as u64).saturating_sub(input_estimate + input_estimate / 8).max(LEAST_ROOM);
         let most_output = model.most_output_tokens().min(room);
+        // Such a reservation writes nothing, and it is in writing that we learn what other processes have spent.
+        if quote.input.is_zero() && quote.output_token.is_zero() {
+            self.recorder.commit().await?;
+        }
         let Setting { stop, purse, .. } = self.setting;
         let reserving = stop.run_until_cancelled(purse.reserve(Want { quote, most_tokens: most_output, insists }));
         let (committed, reserved) = tokio::join!(self.recorder.commit(), reserving);
