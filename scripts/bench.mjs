@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { callersFolder, requireNode, root, run } from "./lib/run.mjs";
+import { callersFolder, root, run } from "./lib/run.mjs";
 import { buildCore, installNodeModules } from "./lib/setup.mjs";
 
 const folder = join(root, "bench/adapters");
@@ -12,8 +12,5 @@ const peers = chosen.map((name) => join(folder, name)).filter((path) => existsSy
 
 buildCore();
 if (!workloads) run(process.execPath, [join(root, "bench/catalog.mjs")]);
-if (peers.length > 0) {
-  requireNode(22, 19, "the peers need Node 22.19 or later. Without them: npm run bench -- --adapters errand,floor");
-}
 for (const peer of peers) installNodeModules(peer);
 run(process.execPath, [join(root, "bench/bench.mjs"), ...process.argv.slice(2)], { cwd: callersFolder });

@@ -5,7 +5,7 @@ import { root, run, step, succeeds } from "./lib/run.mjs";
 import { buildUi, targetDir } from "./lib/setup.mjs";
 
 const TARGETS = ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"];
-/** conda-forge has both targets' libraries for this one. */
+/** The newest for which conda-forge has both targets' libraries. It is older than the Rust that Errand asks for. */
 const CONDA_RUST = "1.96.0";
 
 buildUi();
@@ -26,4 +26,8 @@ for (const target of TARGETS) {
 }
 // errand-infer's bindings are made from llama.cpp's headers, by the target's own compiler.
 const packages = ["--workspace", "--exclude", "errand-infer"];
-run("cargo", ["check", "--locked", ...packages, ...TARGETS.flatMap((target) => ["--target", target])], { env });
+run(
+  "cargo",
+  ["check", "--locked", "--ignore-rust-version", ...packages, ...TARGETS.flatMap((target) => ["--target", target])],
+  { env },
+);

@@ -1,8 +1,9 @@
 import { nodeTool, run } from "./lib/run.mjs";
-import { buildTypeScript, buildUi } from "./lib/setup.mjs";
+import { buildTypeScript, buildUi, prepareInfer } from "./lib/setup.mjs";
 import { ensureSystem } from "./lib/system.mjs";
 
-ensureSystem("core", "desktop", "infer");
+ensureSystem("desktop");
+prepareInfer();
 // The desktop host embeds the UI, and the scripts import the package's typings.
 buildUi();
 buildTypeScript();

@@ -5,6 +5,7 @@ import { fail, nodeTool, root, run, say } from "./lib/run.mjs";
 import { buildCore, installNodeModules } from "./lib/setup.mjs";
 import { ensureSystem } from "./lib/system.mjs";
 
+const ELECTRONS_NODE = 24;
 const ADDON_TESTS = ["adapters", "addon", "follow", "loop", "threads", "typed"].map(
   (name) => `./tests/${name}.test.mjs`,
 );
@@ -18,11 +19,11 @@ const parts = {
     installNodeModules("examples");
     for (const project of ["examples", "examples/electron"])
       nodeTool("typescript/bin/tsc", "--noEmit", "--project", project);
-    const node = nodeOf(24);
-    if (node) run(node, [...nodeTest, "tests/package/examples.test.mjs"]);
+    run(process.execPath, [...nodeTest, "tests/package/examples.test.mjs"]);
   },
   runtimes() {
-    for (const node of [20, 22, 24].map(nodeOf)) if (node) run(node, [...nodeTest, ...ADDON_TESTS]);
+    const node = nodeOf(ELECTRONS_NODE);
+    if (node) run(node, [...nodeTest, ...ADDON_TESTS]);
     const platform = `${process.platform}-${process.arch}`;
     say("Bun");
     for (const file of ADDON_TESTS)

@@ -108,10 +108,8 @@ test("a task in another runtime is followed and cancelled", async (t) => {
 });
 
 test("a reader that comes late to a long task misses nothing, though memory has only the latest events", async (t) => {
-  let [step, release] = [0];
-  const held = new Promise((resolve) => {
-    release = resolve;
-  });
+  let step = 0;
+  const { promise: held, resolve: release } = Promise.withResolvers();
   const calls = () => call(...Array.from({ length: 50 }, (_, n) => ["look", { key: `${step}.${n}` }]));
   const { model } = await startModel(t, () => (++step <= 60 ? calls() : say(() => held, "done")));
   const errand = await open(t, {

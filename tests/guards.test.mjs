@@ -99,10 +99,7 @@ test("a call that is cancelled as it is announced never runs", async (t) => {
 });
 
 test("a tool that ignores its deadline is left behind, and its late result is dropped", async (t) => {
-  let finish;
-  const late = new Promise((resolve) => {
-    finish = resolve;
-  });
+  const { promise: late, resolve: finish } = Promise.withResolvers();
   const { model, requests } = await startModel(t, [
     call(["slow", { key: "k" }]),
     say(() => finish("too late"), "ok"),

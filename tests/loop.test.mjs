@@ -41,10 +41,7 @@ test("a tool's result goes back to the model, and events tell the story in order
 });
 
 test("text is streamed before the reply ends", async (t) => {
-  let release;
-  const heard = new Promise((resolve) => {
-    release = resolve;
-  });
+  const { promise: heard, resolve: release } = Promise.withResolvers();
   const { model } = await startModel(t, [say("first", () => heard, " second")]);
   const deltas = [];
   for await (const event of await (await open(t, { model })).submit({ query: "q" })) {

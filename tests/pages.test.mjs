@@ -133,8 +133,7 @@ test("checks run in the heavy pool, and one that finds no room is reported on it
   const site = await startSite(t, async () => (await gate?.promise) ?? productPage("Kettle", 30));
   const { command } = await serve(t, folderWith({ queue: { heavy: 1, depth: 1 } }));
   await command({ type: "add_watch", subject: site.url });
-  gate = {};
-  gate.promise = new Promise((resolve) => Object.assign(gate, { resolve }));
+  gate = Promise.withResolvers();
   const checks = [1, 2].map(() => command({ type: "check_watches" }));
   const heavy = async () => (await command({ type: "status" })).pools.heavy;
   await eventually(async () => (await heavy()).waiting === 1);

@@ -12,19 +12,27 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         _ => println!("cargo::rustc-link-arg=-Wl,--disable-new-dtags,-rpath,$ORIGIN"),
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let programs = out.ancestors().nth(3).ok_or("OUT_DIR is not in a target folder")?;
+    // It is PROFILE/build/PACKAGE/HASH/out.
+    let (builds, programs) =
+        out.ancestors().nth(3).zip(out.ancestors().nth(4)).ok_or("OUT_DIR is not in a target folder")?;
     let backends = PathBuf::from(env::var("DEP_LLAMA_BACKENDS_DIR")?);
     for backend in fs::read_dir(&backends)?.flatten() {
         fs::copy(backend.path(), programs.join(backend.file_name()))?;
     }
-    // The bindings leave links in these folders without the files that they lead to, and a rebuild then fails on them.
-    let links = ["", "deps", "examples"].into_iter().flat_map(|folder| fs::read_dir(programs.join(folder))).flatten();
-    for link in links.flatten().map(|entry| entry.path()) {
-        let Ok(target) = link.read_link() else { continue };
-        if let Some(library) =
-            ["lib", "lib64"].map(|lib| backends.with_file_name(lib).join(&target)).iter().find(|it| it.exists())
-        {
-            fs::copy(library, link.with_file_name(target))?;
+    // The bindings take `builds` for the programs' folder. What they leave there on Unix is links, without the files
+    // that those lead to, and a rebuild then fails on them.
+    for left in fs::read_dir(builds)?.flatten().filter(|entry| !entry.path().is_dir()) {
+        let Ok(target) = left.path().read_link() else {
+            // Windows has whole libraries there.
+            if left.path().extension().is_some_and(|extension| extension == "dll") {
+                fs::copy(left.path(), programs.join(left.file_name()))?;
+            }
+            continue;
+        };
+        let libraries = ["lib", "lib64"].map(|lib| backends.with_file_name(lib).join(&target));
+        let Some(library) = libraries.iter().find(|it| it.exists()) else { continue };
+        for folder in [programs, builds, &builds.join("deps")] {
+            fs::copy(library, folder.join(&target))?;
         }
     }
     Ok(())

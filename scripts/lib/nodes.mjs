@@ -4,11 +4,10 @@ import { say, step, succeeds } from "./run.mjs";
 import { targetDir } from "./setup.mjs";
 
 /**
- * The path of a Node of that major version: this one, or conda-forge's. It says so if there is none.
+ * The path of a Node of that major version, from conda-forge. It says so if there is none.
  * @param {number} major
  */
 export function nodeOf(major) {
-  if (Number.parseInt(process.versions.node, 10) === major) return process.execPath;
   const prefix = join(targetDir, "tools", `node${major}`);
   const node = join(prefix, "bin/node");
   if (existsSync(node)) return node;

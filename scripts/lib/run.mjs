@@ -59,13 +59,3 @@ export function succeeds(program, ...args) {
 export function nodeTool(script, ...args) {
   step(process.execPath, [join(root, "node_modules", script), ...args]);
 }
-
-/**
- * @param {number} major
- * @param {number} minor
- * @param {string} otherwise
- */
-export function requireNode(major, minor, otherwise) {
-  const [ourMajor = 0, ourMinor = 0] = process.versions.node.split(".").map(Number);
-  if (ourMajor < major || (ourMajor === major && ourMinor < minor)) fail(otherwise);
-}

@@ -1,5 +1,5 @@
 // Builds each part, and only when it is out of date.
-import { copyFileSync, existsSync, readdirSync, renameSync, statSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join, resolve } from "node:path";
 import { fail, nodeTool, root, say, step } from "./run.mjs";
@@ -74,9 +74,15 @@ export function buildCore(alone = false) {
   }
 }
 
+export function prepareInfer() {
+  ensureSystem("core", "infer");
+  // llama-cpp-sys-2 links its libraries into this folder, and fails without it. It mistakes it for one of Cargo's.
+  mkdirSync(join(targetDir, "release/build/deps"), { recursive: true });
+}
+
 /** The server for local models. It needs CMake, so the addon does without it. */
 export function buildInfer() {
-  ensureSystem("core", "infer");
+  prepareInfer();
   cargoBuild(programPath("errand-infer"), ["--package", "errand-infer"]);
 }
 

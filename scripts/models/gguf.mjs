@@ -31,26 +31,19 @@ function encode(value) {
 }
 
 /**
- * The bits of the nearest 16-bit float. Node 20 has no such type.
- * @param {number} value
- */
-function half(value) {
-  const exponent = Math.max(-14, Math.floor(Math.log2(Math.abs(value))));
-  return (value < 0 ? 0x8000 : 0) | (((exponent + 14) << 10) + Math.round(Math.abs(value) * 2 ** (10 - exponent)));
-}
-
-/**
  * @param {Float32Array} row
  * @param {Quant} type
  */
 function quantize(row, type) {
   const bytes = Buffer.alloc((row.length / BLOCK) * TYPES[type].blockBytes);
+  const view = new DataView(bytes.buffer, bytes.byteOffset);
   for (let start = 0, at = 0; start < row.length; start += BLOCK) {
     let largest = 0;
     for (let i = start; i < start + BLOCK; i++) if (Math.abs(row[i] ?? 0) > Math.abs(largest)) largest = row[i] ?? 0;
     const scale = type === "Q8_0" ? Math.abs(largest) / 127 : largest / -8;
     const level = (/** @type {number} */ i) => Math.round((row[start + i] ?? 0) / scale) || 0;
-    at = bytes.writeUInt16LE(half(scale), at);
+    view.setFloat16(at, scale, true);
+    at += 2;
     if (type === "Q8_0") for (let i = 0; i < BLOCK; i++) bytes[at++] = level(i);
     else for (let i = 0; i < 16; i++) bytes[at++] = Math.min(15, level(i) + 8) | (Math.min(15, level(i + 16) + 8) << 4);
   }

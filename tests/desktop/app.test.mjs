@@ -12,10 +12,7 @@ import { ENTER, openWindow } from "./window.mjs";
 const CALLS = '[data-type="tool_call"] b';
 
 test("the window answers from the sample shop, then through a model, and keeps its threads", async (t) => {
-  let release;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
+  const { promise: released, resolve: release } = Promise.withResolvers();
   const findTents = shopper("tent", [raw.chunk({ content: "Looking at <b>tents</b> " }), () => released]);
   const { model, requests } = await startModel(t, (request) =>
     request.messages.at(-1).content === "never mind" ? say(forever) : findTents(request),
@@ -74,10 +71,7 @@ test("the window answers from the sample shop, then through a model, and keeps i
 });
 
 test("the window shows a place in the queue, a full queue, each tier, and a fallback's offers", async (t) => {
-  let release;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
+  const { promise: released, resolve: release } = Promise.withResolvers();
   const search = (tokens) =>
     using({ prompt_tokens: 9, completion_tokens: tokens }, call(["item_search", { query: "tent" }]));
   const { model } = await startModel(t, [say(forever), search(300), [() => released, ...search(190)]]);

@@ -36,7 +36,7 @@ test("its typings infer what they should, and have no any", () => {
   copyFileSync(join(import.meta.dirname, "usage.mts"), join(project, "usage.mts"));
   writeFileSync(join(project, "readme.mts"), readmeProgram());
   const types = ["--typeRoots", join(root, "node_modules/@types"), "--types", "node"];
-  const options = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2023", ...types];
+  const options = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2025", ...types];
   must(project, process.execPath, [
     join(root, "node_modules/typescript/bin/tsc"),
     ...options,

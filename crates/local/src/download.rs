@@ -3,6 +3,7 @@
 use std::io::SeekFrom;
 use std::path::Path;
 
+use digest_io::IoWrapper;
 use errand_net::{Error, ErrorCode, Http, Result, retry_wait, transport_error};
 use reqwest::header::CONTENT_RANGE;
 use reqwest::{Method, StatusCode};
@@ -62,8 +63,8 @@ async fn fetch_rest(remote: &Remote, file: &mut File, http: &Http, on_progress: 
 pub(crate) async fn sha256_of(path: &Path) -> Result<String> {
     let mut file = std::fs::File::open(path).map_err(Error::storage("read", path))?;
     let hashed = tokio::task::spawn_blocking(move || {
-        let mut hasher = Sha256::new();
-        std::io::copy(&mut file, &mut hasher).map(|_| format!("{:x}", hasher.finalize()))
+        let mut hasher = IoWrapper(Sha256::new());
+        std::io::copy(&mut file, &mut hasher).map(|_| hex::encode(hasher.0.finalize()))
     });
     hashed.await.unwrap_or_else(|panic| Err(panic.into())).map_err(Error::storage("read", path))
 }

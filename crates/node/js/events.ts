@@ -24,14 +24,13 @@ export class EventLog {
   #offset = 0;
   /** The first and the last `seq` of the events that are not here. */
   #missing: [number, number] | undefined;
-  #grown: Promise<void> | undefined;
-  #wake: (() => void) | undefined;
+  #grown: PromiseWithResolvers<void> | undefined;
 
   push(event: Event): void {
     if (this.#kept.length === 2 * KEPT) this.#drop(KEPT);
     this.#kept.push(event);
-    this.#wake?.();
-    this.#grown = this.#wake = undefined;
+    this.#grown?.resolve();
+    this.#grown = undefined;
   }
 
   miss([first, last]: [number, number]): void {
@@ -87,9 +86,7 @@ export class EventLog {
   }
 
   #growth(): Promise<void> {
-    this.#grown ??= new Promise((resolve) => {
-      this.#wake = resolve;
-    });
-    return this.#grown;
+    this.#grown ??= Promise.withResolvers();
+    return this.#grown.promise;
   }
 }

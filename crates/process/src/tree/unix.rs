@@ -9,7 +9,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::{Pid, getpid, getsid, setsid};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
@@ -110,7 +110,11 @@ impl Drop for Tree {
 
 /// The session's processes, the `known` ones, and their descendants, which may have left the session. A zombie is dead.
 fn living(leader: Pid, known: &HashSet<Pid>) -> HashSet<Pid> {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else {
+        // With no list of processes, its group is all that can be reached.
+        let _ = killpg(leader, Signal::SIGKILL);
+        return HashSet::new();
+    };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
     let pid = |pid: sysinfo::Pid| Pid::from_raw(pid.as_u32() as i32);
     let alive = || system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
