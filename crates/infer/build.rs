@@ -16,23 +16,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (builds, programs) =
         out.ancestors().nth(3).zip(out.ancestors().nth(4)).ok_or("OUT_DIR is not in a target folder")?;
     let backends = PathBuf::from(env::var("DEP_LLAMA_BACKENDS_DIR")?);
-    for backend in fs::read_dir(&backends)?.flatten() {
-        fs::copy(backend.path(), programs.join(backend.file_name()))?;
+    // Windows has the libraries that the program links with in `bin`.
+    let whole = [backends.clone(), backends.with_file_name("bin")].into_iter().flat_map(fs::read_dir).flatten();
+    for library in whole.flatten() {
+        fs::copy(library.path(), programs.join(library.file_name()))?;
     }
-    // The bindings take `builds` for the programs' folder. What they leave there on Unix is links, without the files
-    // that those lead to, and a rebuild then fails on them.
-    for left in fs::read_dir(builds)?.flatten().filter(|entry| !entry.path().is_dir()) {
-        let Ok(target) = left.path().read_link() else {
-            // Windows has whole libraries there.
-            if left.path().extension().is_some_and(|extension| extension == "dll") {
-                fs::copy(left.path(), programs.join(left.file_name()))?;
-            }
-            continue;
-        };
+    // The bindings take `builds` for the programs' folder. They leave links there without the files that those lead to,
+    // and a rebuild then fails on them.
+    for target in fs::read_dir(builds)?.flatten().flat_map(|entry| entry.path().read_link()) {
         let libraries = ["lib", "lib64"].map(|lib| backends.with_file_name(lib).join(&target));
         let Some(library) = libraries.iter().find(|it| it.exists()) else { continue };
-        for folder in [programs, builds, &builds.join("deps")] {
-            fs::copy(library, folder.join(&target))?;
+        for copy in [programs, builds, &builds.join("deps")].map(|folder| folder.join(&target)) {
+            // On macOS it may be the library itself, by another link, which copying would empty.
+            let _ = fs::remove_file(&copy);
+            fs::copy(library, copy)?;
         }
     }
     Ok(())

@@ -77,7 +77,7 @@ export function buildCore(alone = false) {
 export function prepareInfer() {
   ensureSystem("core", "infer");
   // llama-cpp-sys-2 links its libraries into this folder, and fails without it. It mistakes it for one of Cargo's.
-  mkdirSync(join(targetDir, "release/build/deps"), { recursive: true });
+  for (const profile of ["debug", "release"]) mkdirSync(join(targetDir, profile, "build/deps"), { recursive: true });
 }
 
 /** The server for local models. It needs CMake, so the addon does without it. */
