@@ -45,7 +45,7 @@ function product() {
 /** Writes the feed, and returns some of its titles. */
 function generate(file, rows) {
   const [titles, lines] = [[], ["id\ttitle\tbrand\tproduct_type\tdescription\tprice\tavailability\tlink\tshipping"]];
-  for (let row = 0; row < rows; ) {
+  for (let row = 0; row < rows;) {
     const { title, brand, kind, about } = product();
     const price = 2 * 300 ** random();
     if (titles.length < QUESTIONS) titles.push(title);

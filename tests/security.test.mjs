@@ -269,7 +269,7 @@ test("at a terminal, a yes that may have been for a lapsed write is asked for ag
   const { code } = await inTool(t, async ({ spawn }) => {
     const child = await spawn({ command: programPath("errand"), args, terminal: { columns: 100, rows: 30 } });
     for (const prompt of [/Allow notes__save/, /has lapsed.*Allow notes__save/s]) {
-      for (let shown = ""; !prompt.test(shown); ) shown += (await child.read()) ?? assert.fail(shown);
+      for (let shown = ""; !prompt.test(shown);) shown += (await child.read()) ?? assert.fail(shown);
       child.write("y\n");
     }
     return child.wait();

@@ -209,7 +209,7 @@ test("a pick is not taken for another size, condition or pack of the same title"
   for (const [column, values, shown] of [
     ["size", ["L", "S"], ["L", "S"]],
     ["condition", ["used", "new"], [undefined, undefined]],
-    ["multipack", [2, 10], ["×2", "×10"]],
+    ["multipack", [2, 100], ["×2", "×100"]],
   ]) {
     for (const ids of [
       ["", ""],

@@ -187,13 +187,14 @@ impl Listing {
 
     /// The options, and the count, that `title` does not show.
     fn variant_beyond(&self, title: &str, multipack: Option<u32>) -> Option<String> {
-        // "Men's Shirt" does not show size S, nor "16 oz" a count of 6.
-        let is_shown = |part: &str, joins: fn(char) -> bool| {
-            let mut found = title.match_indices(part);
-            found.any(|(at, _)| !title[..at].ends_with(joins) && !title[at + part.len()..].starts_with(joins))
+        // "Men's Shirt" does not show size S.
+        let joins = |c: char| c.is_ascii_alphanumeric() || "'’".contains(c);
+        let is_shown = |option: &str| {
+            let mut found = title.match_indices(option);
+            found.any(|(at, _)| !title[..at].ends_with(joins) && !title[at + option.len()..].starts_with(joins))
         };
-        let options = self.variant.iter().filter(|it| !is_shown(it, |c| c.is_ascii_alphanumeric() || "'’".contains(c)));
-        let count = multipack.filter(|count| !is_shown(&count.to_string(), |c| c.is_ascii_digit()));
+        let options = self.variant.iter().filter(|option| !is_shown(option));
+        let count = multipack.filter(|count| Pack::read(title, None).pieces != Some(*count));
         let unseen: Vec<_> = options.cloned().chain(count.map(|count| format!("×{count}"))).collect();
         (!unseen.is_empty()).then(|| unseen.join(", "))
     }

@@ -144,6 +144,8 @@ stand,TV Stand,,90 HKD
 standing,Acme Dishwasher Free Standing,,350 HKD
 laptop,Acme Laptop Computer 16 GB,,5000 HKD
 wipes,Screen Wipes - Laptop,,20 HKD
+branded,Acme - 15 inch Laptop Silver,,4000 HKD
+watts,\"Acme 1,000W Microwave Compact\",,400 HKD
 bed,Acme Bed,,2000 HKD
 sheets,Bed Sheets,,100 HKD
 bike,Acme Bike,,2000 HKD
@@ -158,10 +160,10 @@ cherry,车厘子,,50 HKD";
     let found = |query| shop.search(query, Filter::default());
     for (query, expected, is_unsure) in [
         ("dishwasher", &["described", "standing", "plain"][..], false),
-        ("laptop", &["laptop"], false),
+        ("laptop", &["branded", "laptop"], false),
         ("bed", &["bed"], false),
         ("bike", &["bike"], false),
-        ("microwave", &["oven"], false),
+        ("microwave", &["watts", "oven"], false),
         ("tv", &["unknown"], true),
         ("冰箱", &["fridge"], true),
     ] {

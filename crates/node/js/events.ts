@@ -50,7 +50,7 @@ export class EventLog {
     this.readers++;
     reportReaders();
     try {
-      for (let [next, last] = [0, seq]; ; ) {
+      for (let [next, last] = [0, seq]; ;) {
         if (this.#missing && last < this.#missing[1]) {
           const [first, until] = this.#missing;
           const page = (await fetchAfter(Math.max(last, first - 1))).filter((event) => event.seq <= until);

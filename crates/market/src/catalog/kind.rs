@@ -80,8 +80,14 @@ pub(super) fn first_phrase<'a>(folded: &str, title: &'a [Token]) -> &'a [Token] 
 
 /// What follows a dash, bracket or comma in a title is a flavour or a variant.
 pub(super) fn before_mark<'a>(folded: &str, title: &'a [Token]) -> &'a [Token] {
-    let is_mark = |(at, c): &(usize, char)| {
-        matches!(c, '(' | ',' | '|') || (matches!(c, '-' | '–') && folded[at + c.len_utf8()..].starts_with(' '))
+    let is_mark = |&(at, c): &(usize, char)| match c {
+        '(' | '|' => true,
+        ',' => {
+            !(folded[..at].ends_with(|c: char| c.is_ascii_digit())
+                && folded[at + 1..].starts_with(|c: char| c.is_ascii_digit()))
+        }
+        '-' | '–' => folded[at + c.len_utf8()..].starts_with(' '),
+        _ => false,
     };
     let start = title.first().map_or(0, |first| first.span.start);
     let mut marks = folded[start..].char_indices().map(|(at, c)| (start + at, c)).filter(is_mark);

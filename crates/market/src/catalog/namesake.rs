@@ -88,13 +88,21 @@ pub(super) fn subjects_of<'a>(folded: &str, title: &'a [Token], filed_as: &[&str
                 _ => names_goods(word) || starts_with_goods(rest_of_run, is_goods),
             };
             if !names_others && !FITS.is_match(&folded[..word.span.start]) {
-                // "Screen Wipes - Laptop" are for one.
-                let is_certain = at < before_mark(folded, own).len() && word.class == Class::Word && others.is_empty();
+                let is_certain = at < before_uses(folded, own) && word.class == Class::Word && others.is_empty();
                 subjects.push(Subject { name, is_certain });
             }
         }
     }
     subjects
+}
+
+/// How many words come before what it may only be for, as in "Screen Wipes - Laptop" and "Backpack (Laptop)". A lone
+/// word that names no goods is a brand: "Acme - Laptop".
+fn before_uses(folded: &str, title: &[Token]) -> usize {
+    match before_mark(folded, title) {
+        [brand] if !NAMED_AFTER.contains(brand.term.as_str()) => 1 + before_mark(folded, &title[1..]).len(),
+        phrase => phrase.len(),
+    }
 }
 
 /// Each with what follows it in the same run of Chinese.

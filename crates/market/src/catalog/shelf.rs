@@ -13,7 +13,7 @@ use super::keys::Key;
 use crate::error::{Fault, storage};
 use crate::listing::{Listing, Origin};
 
-pub(super) const FORMAT_VERSION: u32 = 4;
+pub(super) const FORMAT_VERSION: u32 = 5;
 /// Rows are indexed this many at a time, so an import's memory does not grow with the file.
 pub(super) const SEGMENT_ROWS: u32 = 1 << 16;
 

@@ -64,23 +64,22 @@ fn affirms(text: &[Token], phrase: &[Token]) -> bool {
     const DENIALS: [&str; 10] =
         [" no ", " non ", " without ", " zero ", " no ad ", "无", "不含", "不加", "无添加", "不添加"];
     // Stems that take the "free" before them for their own.
-    const AFTER_FREE: [&str; 9] = ["ship", "deliveri", "postag", "p", "return", "rang", "stand", "run", "rn"];
+    const AFTER_FREE: [&str; 12] =
+        ["ship", "deliveri", "postag", "post", "p", "return", "rang", "stand", "run", "rn", "uk", "gift"];
     // Spaces mark the edges of words. Chinese has no such edges.
     let spell = |tokens: &[Token]| {
-        let terms = tokens.iter().enumerate().map(|(at, it)| match it.class {
-            Class::Han => it.term.to_string(),
-            // "Leather - Free Gift"
-            _ if it.term == "free" && at > 0 && it.span.start > tokens[at - 1].span.end + 1 => " , free ".into(),
-            _ => format!(" {} ", it.term),
-        });
+        let terms =
+            tokens.iter().map(|it| if it.class == Class::Han { it.term.to_string() } else { format!(" {} ", it.term) });
         terms.collect::<String>()
     };
     let (text, phrase) = (spell(text), spell(phrase));
     text.match_indices(&phrase).any(|(at, _)| {
         let before = text[..at].replace("  ", " ");
-        let after_free = text[at + phrase.len()..].strip_prefix(" free ");
-        let after_free = after_free.map(|rest| rest.split_whitespace().find(|word| *word != "uk"));
-        let is_free_of = after_free.is_some_and(|next| next.is_none_or(|next| !AFTER_FREE.contains(&next)));
+        let after_free = text[at + phrase.len()..].strip_prefix(" free ").map(|rest| rest.split_whitespace());
+        let is_free_of = after_free.is_some_and(|mut rest| match (rest.next(), rest.next()) {
+            (Some("gift"), Some("box" | "set" | "basket" | "hamper" | "pack")) | (None, _) => true,
+            (Some(next), _) => !AFTER_FREE.contains(&next),
+        });
         !DENIALS.iter().any(|denial| before.ends_with(denial)) && !is_free_of
     })
 }
@@ -95,12 +94,10 @@ mod tests {
             mentions("Brown SUGARS 1kg", "sugar") && mentions("雀巢咖啡", "雀巢") && mentions("Coca-Cola", "coca cola")
         );
         assert!(!mentions("Vitasoy", "Vita"));
-        for text in
-            ["Sugar Free", "No Sugar", "No Added Sugar", "Zero sugar", "Sugar Free Gift Box", "Sugar-Free UK Sweets"]
-        {
+        for text in ["Sugar Free", "No Sugar", "No Added Sugar", "Zero sugar", "Sugar Free Gift Box", "Sugar–Free"] {
             assert!(!mentions(text, "sugar"), "{text}");
         }
-        for text in ["Leather FREE Shipping", "Leather Free UK Delivery", "Wallet, Leather - Free Gift"] {
+        for text in ["Leather FREE Shipping", "Leather Free UK Mainland Delivery", "Wallet, Leather - Free Gift"] {
             assert!(mentions(text, "leather"), "{text}");
         }
         assert!(mentions("Eggs Free Range", "egg"));

@@ -103,14 +103,14 @@ fn put(db: &Transaction, user: &str, stated: &Stated, inferred: bool) -> Result<
     let slot = format!("{kind}\n{}\n{}", fold(value), fold(about.as_deref().unwrap_or_default()));
     let statement = "INSERT INTO preferences (user, slot, inferred, body) VALUES (?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET body = excluded.body RETURNING id";
-    let id =
-        db.query_row(statement, params![user, slot, inferred, serde_json::to_string(stated)?], |row| row.get(0))?;
-    let count = "SELECT count(*) FROM preferences WHERE user = ? AND NOT inferred";
-    if db.query_row(count, [user], |row| row.get::<_, u32>(0))? > MOST_STATED {
+    let others = "SELECT count(*) FILTER (WHERE NOT inferred), count(*) FILTER (WHERE slot = ?2)
+        FROM preferences WHERE user = ?1";
+    let (count, replaced): (u32, u32) = db.query_row(others, params![user, slot], |row| row.try_into())?;
+    if !inferred && replaced == 0 && count >= MOST_STATED {
         let message = "A user may have 1,000 preferences at most. Forget one first.";
         return Err(Error::new(ErrorCode::InvalidInput, message).into());
     }
-    Ok(id)
+    Ok(db.query_row(statement, params![user, slot, inferred, serde_json::to_string(stated)?], |row| row.get(0))?)
 }
 
 fn infer(db: &Transaction, user: &str, stated: &Stated) -> Result<(), Fault> {

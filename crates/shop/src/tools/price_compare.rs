@@ -74,11 +74,19 @@ async fn look_up(turn: &ShopTurn, offer: &Offer) -> Result<Product> {
     let found = turn.search(search).await?;
     let is_same = |other: &Offer| other.product == offer.product || other.is_same_listing(offer);
     let is_grouped_with = |other: &Offer| {
-        let pair = [offer, other].map(|it| Described { title: &it.title, seller: &it.seller, ..Described::default() });
-        other.is_same_variant(offer) && group_products(&pair) == [0, 0]
+        let (ours, theirs) = (in_full(offer), in_full(other));
+        let pair = [(&ours, offer), (&theirs, other)];
+        let pair = pair.map(|(title, it)| Described { title, seller: &it.seller, ..Described::default() });
+        // One seller does not list one product twice.
+        let is_its_variant = other.seller == offer.seller && !other.is_same_variant(offer);
+        other.condition == offer.condition && !is_its_variant && group_products(&pair) == [0, 0]
     };
     let with = |is_it: &dyn Fn(&Offer) -> bool| {
         found.products.iter().find(|it| it.offers.iter().any(|other| other.sample == offer.sample && is_it(other)))
     };
     Ok(with(&is_same).or_else(|| with(&is_grouped_with)).cloned().unwrap_or(Product { offers: Vec::new(), sellers: 0 }))
+}
+
+fn in_full(offer: &Offer) -> String {
+    format!("{} {}", offer.title, offer.variant.as_deref().unwrap_or_default())
 }
