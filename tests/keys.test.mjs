@@ -120,8 +120,8 @@ test("an OAuth client's secret is listed as the model's key, and its token does 
   const { model, requests } = await startModel(t, () => say("ok"));
   const apiKey = { oauth: { tokenUrl: `${origin}/token`, clientId: "me", clientSecret: { keyring: "client" } } };
   const { command, events } = await serve(t, folderWith({ model: { ...model, apiKey } }));
-  const asked = async () => {
-    const { threadId } = await command({ type: "submit", query: "q" });
+  const asked = async (query) => {
+    const { threadId } = await command({ type: "submit", query });
     return eventually(() => events.find((event) => event.type === "done" && event.threadId === threadId));
   };
   assert.deepEqual(await command({ type: "keys" }), [
@@ -129,10 +129,10 @@ test("an OAuth client's secret is listed as the model's key, and its token does 
   ]);
   for (const ending of ["a", "b"]) {
     await command({ type: "set_key", name: "client", key: KEY + ending });
-    await asked();
+    await asked(ending);
   }
   await command({ type: "unset_key", name: "client" });
-  assert.match(JSON.stringify(await asked()), /AUTH/);
+  assert.match((await asked("c")).error.message, /no key "client"/);
   assert.deepEqual(
     requests.map(({ headers }) => headers.authorization),
     ["Bearer token-a", "Bearer token-b"],

@@ -47,7 +47,7 @@ test("preferences, whether they are set or stated in a question", async (t) => {
 test("what a model or a tool sends back", async (t) => {
   const padding = `: ${long(MB)}\n\n`;
   const flood = async (response) => {
-    while (!response.destroyed) await new Promise((resolve) => response.write(padding, resolve));
+    for (let error; !error;) error = await new Promise((resolve) => response.write(padding, resolve));
   };
   const { model, requests } = await startModel(t, [
     call(...Array(1001).fill(["big", { key: "k" }])),
