@@ -9,6 +9,7 @@ import { ask, cli, contentsOf, folderWith, newFolder, open, script, startCli } f
 import { freezeKeyring, lockKeyring, startBus, startKeyring } from "./support/keyring.mjs";
 import { call, eventually, say, startModel } from "./support/model.mjs";
 import { startOpenRouter } from "./support/openrouter.mjs";
+import { quotingServer } from "./support/planted.mjs";
 import { serve } from "./support/serve.mjs";
 
 const KEY = "made-up-0123456789";
@@ -137,6 +138,23 @@ test("an OAuth client's secret is listed as the model's key, and its token does 
     requests.map(({ headers }) => headers.authorization),
     ["Bearer token-a", "Bearer token-b"],
   );
+});
+
+test("a new key reaches the MCP server that holds it, and the host keeps its own tools", async (t) => {
+  const { model, requests } = await startModel(t, [call(["notes__read", {}]), say("ok")]);
+  const notes = { ...quotingServer({ QUOTE: { keyring: "notes" } }), reads: ["read"] };
+  const [bus, dataDir] = [await startKeyring(t), newFolder()];
+  await cli(dataDir, ["key", "set", "notes"], bus, "old");
+  const source = `
+    import { Errand } from "errand";
+    const tools = [{ name: "mine", description: "", parameters: {}, effect: "read", execute: () => "" }];
+    const errand = await Errand.open({ ...${JSON.stringify({ dataDir, model, mcp: { notes } })}, tools });
+    await errand.keys.set("notes", "new");
+    await (await errand.submit({ query: "q" })).result();
+    await errand.close();`;
+  assert.deepEqual(await script(source, bus), { status: 0, stdout: "", stderr: "" });
+  assert.ok(requests[0].tools.some((tool) => tool.function.name === "mine"));
+  assert.equal(requests[1].messages.at(-1).content, "new");
 });
 
 test("a key does not go over plain HTTP beyond loopback, unless that host is allowed", async (t) => {

@@ -5,10 +5,9 @@ import { test } from "node:test";
 import * as errandModule from "errand";
 import { filter, prune, redact, scriptedModel, tool } from "errand";
 import { z } from "zod";
-import { ask, cli, codeOf, newFolder, open, script } from "./support/errand.mjs";
+import { ask, codeOf, newFolder, open, script } from "./support/errand.mjs";
 import { startKeyring } from "./support/keyring.mjs";
-import { call, say, startModel } from "./support/model.mjs";
-import { quotingServer } from "./support/planted.mjs";
+import { say, startModel } from "./support/model.mjs";
 
 async function scripted(t, replies, options) {
   const model = await scriptedModel(replies);
@@ -108,23 +107,6 @@ test("a key goes into the keyring, reaches its service, and is never read back",
   const { stdout } = await script(source, await startKeyring(t));
   assert.deepEqual(JSON.parse(stdout), [[{ name: "work", service: new URL(model.baseUrl).origin }], true, []]);
   assert.equal(requests[0].headers.authorization, "Bearer made-up-key-0123");
-});
-
-test("a new key reaches the MCP server that holds it, and the host keeps its own tools", async (t) => {
-  const { model, requests } = await startModel(t, [call(["notes__read", {}]), say("ok")]);
-  const notes = { ...quotingServer({ QUOTE: { keyring: "notes" } }), reads: ["read"] };
-  const [bus, dataDir] = [await startKeyring(t), newFolder()];
-  await cli(dataDir, ["key", "set", "notes"], bus, "old");
-  const source = `
-    import { Errand } from "errand";
-    const tools = [{ name: "mine", description: "", parameters: {}, effect: "read", execute: () => "" }];
-    const errand = await Errand.open({ ...${JSON.stringify({ dataDir, model, mcp: { notes } })}, tools });
-    await errand.keys.set("notes", "new");
-    await (await errand.submit({ query: "q" })).result();
-    await errand.close();`;
-  assert.deepEqual(await script(source, bus), { status: 0, stdout: "", stderr: "" });
-  assert.ok(requests[0].tools.some((tool) => tool.function.name === "mine"));
-  assert.equal(requests[1].messages.at(-1).content, "new");
 });
 
 test("a failed task that nobody awaits does not crash its host", async () => {
