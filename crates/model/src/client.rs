@@ -293,7 +293,7 @@ async fn refusal(mut response: Response) -> Error {
     if status.is_success() && !body.contains("\"error\"") {
         return Error::new(ErrorCode::BadReply, "The server did not stream a reply. Check the model's address.");
     }
-    let status = Some(status.as_u16()).filter(|_| !status.is_success());
+    let status = (!status.is_success()).then_some(status.as_u16());
     let error = classify(status, &body);
     Error { retry_after_ms: retry_after_ms.or(error.retry_after_ms), ..error }
 }

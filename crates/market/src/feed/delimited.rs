@@ -15,7 +15,7 @@ use crate::error::invalid;
 use crate::money::parse_price;
 use crate::text::pattern;
 
-const SEPARATORS: [u8; 4] = [b'\t', b',', b';', b'|'];
+const SEPARATORS: [u8; 4] = *b"\t,;|";
 
 pub(super) fn read(text: Text, rows: &mut Rows) -> Result<()> {
     let (index, separator, mut header) = find_header(text.head())?;

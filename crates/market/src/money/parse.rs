@@ -91,7 +91,7 @@ fn last_group(cell: &str) -> Option<(char, usize)> {
     let number = cell.trim_end_matches(|c: char| !c.is_ascii_digit());
     let before = number.trim_end_matches(|c: char| c.is_ascii_digit());
     let follows_a_digit = before.strip_suffix(['.', ','])?.ends_with(|c: char| c.is_ascii_digit());
-    Some((before.chars().next_back()?, number.len() - before.len())).filter(|_| follows_a_digit)
+    follows_a_digit.then_some((before.chars().next_back()?, number.len() - before.len()))
 }
 
 /// The price on a tag that may have other words and numbers: "Now only 1.299,00 € incl. 19% VAT".
