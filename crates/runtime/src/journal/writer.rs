@@ -16,8 +16,8 @@ use super::spend::Ours;
 use super::{AccountKey, Change, Durability, Heading, Row, ThreadKey, thread_busy};
 
 const MAX_GROUP: usize = 256;
-/// Roughly how much the write-ahead log grows between checkpoints.
-const CHECKPOINT_BYTES: usize = 16 << 20;
+/// Roughly how much the write-ahead log grows between checkpoints. Writing over a short log is cheaper than extending one.
+const CHECKPOINT_BYTES: usize = 2 << 20;
 /// A commit writes whole pages: about this much beyond its records.
 const COMMIT_OVERHEAD_BYTES: usize = 12 << 10;
 
