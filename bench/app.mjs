@@ -111,10 +111,14 @@ async function timeFullFolder(turns) {
   await app.waitFor(".sidebar li button", /headphones/);
   const listing = (performance.now() - app.launchedAt).toFixed(0);
   const until = (act, selector, pattern) => timed(() => act().then(() => app.waitFor(selector, pattern)));
-  const opening = await until(() => app.click(".sidebar li button"), ".turn", new RegExp(`under ${turns + 89}`));
-  const asking = await until(() => app.type("textarea", `mug${ENTER}`), ".turn:last-of-type .cards", /Mug/);
-  const search = () => app.type(".sidebar input", "kettle 30");
-  const searching = await until(search, ".sidebar li:last-child button", /^kettle under 30$/);
+  const opening = await until(
+    () => app.click(".sidebar li button"),
+    ".turn:last-of-type",
+    new RegExp(`under ${turns + 89}`),
+  );
+  const asking = await until(() => app.type("textarea", `tent${ENTER}`), ".turn:last-of-type .cards", /Tent/);
+  const search = () => app.type(".sidebar input", "kettle 1029");
+  const searching = await until(search, ".sidebar li:last-child button", /^kettle under 1029$/);
   console.log(
     `${turns * 10} threads and one of ${turns} turns: start to the list ${listing} ms, opening it ${opening} ms, ` +
       `a question in it ${asking} ms, searching ${searching} ms, with the typing`,
