@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { isatty } from "node:tty";
 import { ask, newFolder, open, script } from "./support/errand.mjs";
+import { callOnce, inTool } from "./support/in-tool.mjs";
 import { call, eventually, forever, say, startModel } from "./support/model.mjs";
 import { marked, newMark, stubborn } from "./support/processes.mjs";
-import { callOnce, define, inTool } from "./support/tools.mjs";
+import { define } from "./support/tools.mjs";
 
 const terminal = { columns: 100, rows: 30 };
 const sh = (source, more) => ({ command: "sh", args: ["-c", source], ...more });

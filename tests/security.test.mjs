@@ -5,10 +5,11 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { programPath } from "../scripts/lib/setup.mjs";
 import { ask, cli, contentsOf, folderWith, newFolder, open } from "./support/errand.mjs";
+import { inTool } from "./support/in-tool.mjs";
 import { call, eventually, forever, raw, say, startModel } from "./support/model.mjs";
 import { ORDER, plantedShop, quotingServer } from "./support/planted.mjs";
 import { serve } from "./support/serve.mjs";
-import { define, inTool, resultsIn } from "./support/tools.mjs";
+import { define, resultsIn } from "./support/tools.mjs";
 
 const MARK = "[instruction removed]";
 const streamed = ({ ofType }) =>
