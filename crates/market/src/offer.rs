@@ -126,6 +126,10 @@ impl Offer {
         self.variant == other.variant && self.condition == other.condition
     }
 
+    pub fn title_and_variant(&self) -> String {
+        format!("{} {}", self.title, self.variant.as_deref().unwrap_or_default())
+    }
+
     /// One has all the other's words but a quarter.
     pub(crate) fn is_titled_like(&self, other: &Self) -> bool {
         let [a, b] = [self, other].map(|offer| tokens(&offer.title));

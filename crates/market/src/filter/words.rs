@@ -63,9 +63,6 @@ pub fn mentions(text: &str, phrase: &str) -> bool {
 fn affirms(text: &[Token], phrase: &[Token]) -> bool {
     const DENIALS: [&str; 10] =
         [" no ", " non ", " without ", " zero ", " no ad ", "无", "不含", "不加", "无添加", "不添加"];
-    // Stems that take the "free" before them for their own.
-    const AFTER_FREE: [&str; 12] =
-        ["ship", "deliveri", "postag", "post", "p", "return", "rang", "stand", "run", "rn", "uk", "gift"];
     // Spaces mark the edges of words. Chinese has no such edges.
     let spell = |tokens: &[Token]| {
         let terms =
@@ -75,13 +72,21 @@ fn affirms(text: &[Token], phrase: &[Token]) -> bool {
     let (text, phrase) = (spell(text), spell(phrase));
     text.match_indices(&phrase).any(|(at, _)| {
         let before = text[..at].replace("  ", " ");
-        let after_free = text[at + phrase.len()..].strip_prefix(" free ").map(|rest| rest.split_whitespace());
-        let is_free_of = after_free.is_some_and(|mut rest| match (rest.next(), rest.next()) {
-            (Some("gift"), Some("box" | "set" | "basket" | "hamper" | "pack")) | (None, _) => true,
-            (Some(next), _) => !AFTER_FREE.contains(&next),
-        });
+        let is_free_of = text[at + phrase.len()..].strip_prefix(" free ").is_some_and(|rest| !takes_free(rest));
         !DENIALS.iter().any(|denial| before.ends_with(denial)) && !is_free_of
     })
+}
+
+/// Whether these stems take the "free" before them for their own, as in "free shipping".
+fn takes_free(stems: &str) -> bool {
+    const SENDING: [&str; 6] = ["ship", "deliveri", "postag", "post", "p", "return"];
+    let stems: Vec<_> = stems.split_whitespace().take_while(|stem| *stem != "free").collect();
+    match stems[..] {
+        [] | ["gift", "box" | "set" | "basket" | "hamper" | "pack", ..] => false,
+        ["uk"] | ["gift" | "rang" | "stand" | "run" | "rn", ..] => true,
+        ["uk", ..] => stems.iter().any(|stem| SENDING.contains(stem)),
+        [next, ..] => SENDING.contains(&next),
+    }
 }
 
 #[cfg(test)]
@@ -100,7 +105,8 @@ mod tests {
         for text in ["Leather FREE Shipping", "Leather Free UK Mainland Delivery", "Wallet, Leather - Free Gift"] {
             assert!(mentions(text, "leather"), "{text}");
         }
-        assert!(mentions("Eggs Free Range", "egg"));
+        assert!(mentions("Eggs Free Range", "egg") && mentions("Leather FREE UK", "leather"));
+        assert!(!mentions("Sugar-Free UK Sweets", "sugar") && !mentions("Sugar Free UK Sweets, Free Post", "sugar"));
         assert!(!mentions("無糖豆漿", "糖"));
     }
 }

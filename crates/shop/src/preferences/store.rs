@@ -101,16 +101,20 @@ fn put(db: &Transaction, user: &str, stated: &Stated, inferred: bool) -> Result<
     let Stated { kind, value, about } = stated;
     let value = if *kind == PreferenceKind::Dislike { value } else { "" };
     let slot = format!("{kind}\n{}\n{}", fold(value), fold(about.as_deref().unwrap_or_default()));
-    let statement = "INSERT INTO preferences (user, slot, inferred, body) VALUES (?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET body = excluded.body RETURNING id";
-    let others = "SELECT count(*) FILTER (WHERE NOT inferred), count(*) FILTER (WHERE slot = ?2)
-        FROM preferences WHERE user = ?1";
-    let (count, replaced): (u32, u32) = db.query_row(others, params![user, slot], |row| row.try_into())?;
-    if !inferred && replaced == 0 && count >= MOST_STATED {
+    if !inferred && !has_room(db, user, &slot)? {
         let message = "A user may have 1,000 preferences at most. Forget one first.";
         return Err(Error::new(ErrorCode::InvalidInput, message).into());
     }
+    let statement = "INSERT INTO preferences (user, slot, inferred, body) VALUES (?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET body = excluded.body RETURNING id";
     Ok(db.query_row(statement, params![user, slot, inferred, serde_json::to_string(stated)?], |row| row.get(0))?)
+}
+
+/// One that replaces another takes no room.
+fn has_room(db: &Transaction, user: &str, slot: &str) -> rusqlite::Result<bool> {
+    let query = "SELECT count(*) FILTER (WHERE NOT inferred) < ?3 OR count(*) FILTER (WHERE slot = ?2) > 0
+        FROM preferences WHERE user = ?1";
+    db.query_row(query, params![user, slot, MOST_STATED], |row| row.get(0))
 }
 
 fn infer(db: &Transaction, user: &str, stated: &Stated) -> Result<(), Fault> {

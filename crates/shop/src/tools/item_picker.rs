@@ -55,7 +55,7 @@ pub(super) async fn run(turn: &ShopTurn, Args { ids, prefer }: Args) -> Result<O
     picker::rank(turn, &mut findings, &mut picks);
     if turn.question().order == Order::Relevance {
         picks.sort_by_cached_key(|Registered { offer, .. }| {
-            let text = format!("{} {}", offer.title, offer.variant.as_deref().unwrap_or_default());
+            let text = offer.title_and_variant();
             (!offer.is_buyable(), Reverse(prefer.iter().filter(|word| mentions(&text, word)).count()))
         });
     }

@@ -74,7 +74,7 @@ async fn look_up(turn: &ShopTurn, offer: &Offer) -> Result<Product> {
     let found = turn.search(search).await?;
     let is_same = |other: &Offer| other.product == offer.product || other.is_same_listing(offer);
     let is_grouped_with = |other: &Offer| {
-        let (ours, theirs) = (in_full(offer), in_full(other));
+        let (ours, theirs) = (offer.title_and_variant(), other.title_and_variant());
         let pair = [(&ours, offer), (&theirs, other)];
         let pair = pair.map(|(title, it)| Described { title, seller: &it.seller, ..Described::default() });
         // One seller does not list one product twice.
@@ -85,8 +85,4 @@ async fn look_up(turn: &ShopTurn, offer: &Offer) -> Result<Product> {
         found.products.iter().find(|it| it.offers.iter().any(|other| other.sample == offer.sample && is_it(other)))
     };
     Ok(with(&is_same).or_else(|| with(&is_grouped_with)).cloned().unwrap_or(Product { offers: Vec::new(), sellers: 0 }))
-}
-
-fn in_full(offer: &Offer) -> String {
-    format!("{} {}", offer.title, offer.variant.as_deref().unwrap_or_default())
 }
