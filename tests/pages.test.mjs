@@ -4,9 +4,11 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ask, cli, contentsOf, folderWith, newFolder, open } from "./support/errand.mjs";
+import { stocked } from "./support/lists.mjs";
 import { call, eventually, say, startModel } from "./support/model.mjs";
 import { serve } from "./support/serve.mjs";
 import { productPage, reply, startSite, ucpProduct, ucpShop } from "./support/shops.mjs";
+import { resultsIn } from "./support/tools.mjs";
 
 const json = async (dataDir, args) => JSON.parse((await cli(dataDir, [...args, "--json"])).stdout);
 
@@ -144,4 +146,20 @@ test("checks run in the heavy pool, and one that finds no room is reported on it
     [(await Promise.all(checks)).flat().length, await heavy()],
     [2, { active: 0, waiting: 0, capacity: 1 }],
   );
+});
+
+test("a page's product is compared with a list that words its colour apart, and not with another colour", async (t) => {
+  const page = await startSite(t, () => productPage("Orvane X200 Headphones Black", 60));
+  const dataDir = await stocked(`id,title,color,price,seller
+a,Orvane X200 Headphones,black,45 USD,Larkmoor
+b,Orvane X200 Headphones,white,30 USD,Larkmoor`);
+  const { model, requests } = await startModel(t, [
+    call(["read_page", { url: page.url }]),
+    call(["price_compare", { ids: ["o1"] }]),
+    call(["shopping_summary", { ids: ["o1"] }]),
+  ]);
+  await ask(await open(t, { dataDir, shopping: true, model, allowPrivate: [page.host] }), `Is ${page.url} any good?`);
+  const compared = resultsIn(requests[2]).at(-1);
+  assert.match(compared, /45\.00.*60\.00/);
+  assert.doesNotMatch(compared, /30\.00/);
 });
