@@ -5,6 +5,7 @@ use errand_model::Choices;
 use errand_net::Result;
 use futures_util::future::BoxFuture;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::{FallbackReason, Output, Primer, ToolDefinition};
 
@@ -25,7 +26,7 @@ pub struct TurnContext {
     pub query: String,
     pub user: Option<Arc<str>>,
     /// What the thread's earlier calls put in [`Output::memo`], oldest first.
-    pub memos: Vec<Value>,
+    pub memos: Vec<Box<RawValue>>,
     pub mode: Mode,
     /// See [`crate::Request::is_from_owner`].
     pub is_from_owner: bool,

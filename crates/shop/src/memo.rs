@@ -3,6 +3,7 @@
 use errand_market::{Filter, Order, Place};
 use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::findings::SHORTLIST;
@@ -60,10 +61,10 @@ pub(crate) fn offers_in(memo: &Value) -> Vec<Registered> {
     Memo::deserialize(memo).map(|memo| memo.offers).unwrap_or_default()
 }
 
-pub(crate) fn restore(memos: Vec<Value>) -> Result<(Registry, Earlier)> {
+pub(crate) fn restore(memos: Vec<Box<RawValue>>) -> Result<(Registry, Earlier)> {
     let (mut registry, mut earlier) = (Registry::default(), Earlier::default());
     for memo in memos {
-        let Memo { offers, step, ship_to } = serde_json::from_value(memo).map_err(|error| {
+        let Memo { offers, step, ship_to } = serde_json::from_str(memo.get()).map_err(|error| {
             Error::new(ErrorCode::Storage, "Could not read this thread's offers.").caused_by(&error)
         })?;
         // A turn that ends with no summary shows the best of what it found.

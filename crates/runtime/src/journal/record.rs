@@ -2,6 +2,7 @@ use errand_model::{CostSource, Mark, Reply, Usage, Usd, json_size_of};
 use errand_net::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::admission::{Place, Ticket};
 use crate::{EventKind, Guard, TaskResult, Tier};
@@ -86,7 +87,7 @@ pub(crate) enum Record {
         code: Option<ErrorCode>,
         ms: u64,
         #[serde(skip_serializing_if = "Option::is_none")]
-        memo: Option<Value>,
+        memo: Option<Memo>,
         /// The file that holds the whole of a result that was cut.
         #[serde(skip_serializing_if = "Option::is_none")]
         spill: Option<String>,
@@ -117,6 +118,23 @@ pub(crate) enum Record {
     },
     Answered(TaskResult),
     Failed(Error),
+}
+
+/// A toolkit's state. It stays JSON text, since memos are most of a thread and only the toolkit looks inside.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Memo(Box<RawValue>);
+
+impl From<Value> for Memo {
+    fn from(memo: Value) -> Self {
+        Self(to_raw_value(&memo).expect("a value is plain JSON"))
+    }
+}
+
+impl PartialEq for Memo {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.get() == other.0.get()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -267,10 +285,10 @@ pub(crate) fn unended(records: &[Record]) -> impl Iterator<Item = &Record> {
     records.iter().rev().take_while(|record| !record.is_ending())
 }
 
-pub(crate) fn memos_in(records: Vec<Record>) -> Vec<Value> {
-    fn memo_of(record: Record) -> Option<Value> {
+pub(crate) fn memos_in(records: Vec<Record>) -> Vec<Box<RawValue>> {
+    fn memo_of(record: Record) -> Option<Box<RawValue>> {
         match record {
-            Record::Returned { memo, .. } => memo,
+            Record::Returned { memo, .. } => memo.map(|memo| memo.0),
             Record::InSubtask { record, .. } => memo_of(*record),
             _ => None,
         }

@@ -213,6 +213,7 @@ impl<'a> Pipeline<'a> {
         guards.extend(code.and_then(guard_behind));
         memo.iter_mut().for_each(|memo| _ = FieldSecrets.clean_json(memo));
         let (text, spill) = self.setting.shared.spills.cut(text).await;
+        let memo = memo.map(Into::into);
         let returned = Record::Returned { call_id: call.id.clone(), text, code, ms, memo, spill, trusted };
         (call.id, Settled { returned, error, guards })
     }
