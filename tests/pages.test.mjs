@@ -148,11 +148,12 @@ test("checks run in the heavy pool, and one that finds no room is reported on it
   );
 });
 
-test("a page's product is compared with a list that words its colour apart, and not with another colour", async (t) => {
+test("a page's product is compared with a list that words its colour apart, and not with another colour or count", async (t) => {
   const page = await startSite(t, () => productPage("Orvane X200 Headphones Black", 60));
-  const dataDir = await stocked(`id,title,color,price,seller
-a,Orvane X200 Headphones,black,45 USD,Larkmoor
-b,Orvane X200 Headphones,white,30 USD,Larkmoor`);
+  const dataDir = await stocked(`id,title,color,multipack,price,seller
+a,Orvane X200 Headphones,black,2,30 USD,Larkmoor
+b,Orvane X200 Headphones,white,,30 USD,Larkmoor
+c,Orvane X200 Headphones,black,,45 USD,Larkmoor`);
   const { model, requests } = await startModel(t, [
     call(["read_page", { url: page.url }]),
     call(["price_compare", { ids: ["o1"] }]),

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::language::Localized;
+use crate::offer::TIMES;
 use crate::pack::{Content, Pack};
 use crate::text::goods::{scrap_in, wear_in};
 use crate::text::{Token, flat, fold, start_of, tidy, tokens};
@@ -195,7 +196,7 @@ impl Listing {
         };
         let options = self.variant.iter().filter(|option| !is_shown(option));
         let count = multipack.filter(|count| Pack::read(title, None).pieces != Some(*count));
-        let unseen: Vec<_> = options.cloned().chain(count.map(|count| format!("×{count}"))).collect();
+        let unseen: Vec<_> = options.cloned().chain(count.map(|count| format!("{TIMES}{count}"))).collect();
         (!unseen.is_empty()).then(|| unseen.join(", "))
     }
 

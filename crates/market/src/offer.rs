@@ -7,6 +7,8 @@ use crate::{Country, Money, Place, UnitPrice};
 
 /// Starts the id of a row that has none of its own.
 pub(crate) const BY_LINE: &str = "line ";
+/// Before the count that ends a variant.
+pub(crate) const TIMES: char = '×';
 
 /// One seller's terms for one product.
 #[skip_serializing_none]
@@ -124,6 +126,17 @@ impl Offer {
     /// Whether they agree in what a title may leave out.
     pub fn is_same_variant(&self, other: &Self) -> bool {
         self.variant == other.variant && self.condition == other.condition
+    }
+
+    /// Whether their variants give different counts or options. Sellers word one option more or less fully: "Black / 黑色".
+    pub fn contradicts_variant_of(&self, other: &Self) -> bool {
+        let [(ours, our_count), (theirs, their_count)] = [self, other].map(|offer| {
+            let variant = offer.variant.as_deref().unwrap_or_default();
+            let (options, count) = variant.rsplit_once(TIMES).unwrap_or((variant, ""));
+            (tokens(options), count)
+        });
+        let is_within = |a: &[Token], b: &[Token]| a.iter().all(|word| b.iter().any(|it| it.term == word.term));
+        our_count != their_count || !(is_within(&ours, &theirs) || is_within(&theirs, &ours))
     }
 
     pub fn title_and_variant(&self) -> String {

@@ -1,7 +1,7 @@
 //! The limits that are words: brands, sellers, and what to leave out.
 
 use super::{Breach, Filter};
-use crate::text::{Class, Token, flat, tokens};
+use crate::text::{Class, Token, flat, fold, tokens, tokens_of_folded};
 
 /// A filter's words, ready to be checked against many listings.
 pub(super) struct WordFilter {
@@ -21,7 +21,7 @@ impl WordFilter {
     }
 
     pub fn check_texts<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Result<(), Breach> {
-        let texts: Vec<_> = texts.take_while(|_| !self.exclude.is_empty()).map(tokens).collect();
+        let texts: Vec<_> = texts.take_while(|_| !self.exclude.is_empty()).map(words_of).collect();
         self.check_excluded(|phrase| texts.iter().any(|text| affirms(text, phrase)))
     }
 
@@ -56,7 +56,23 @@ fn is_called(name: &[Token], phrase: &[Token]) -> bool {
 /// Whether `text` has `phrase` as whole words, and does not deny it.
 pub fn mentions(text: &str, phrase: &str) -> bool {
     let phrase = tokens(phrase);
-    !phrase.is_empty() && affirms(&tokens(text), &phrase)
+    !phrase.is_empty() && affirms(&words_of(text), &phrase)
+}
+
+/// With a comma before a "free" that opens a phrase, and so denies nothing: "Leather - Free Engraving".
+fn words_of(text: &str) -> Vec<Token> {
+    let folded = fold(text);
+    let mut words = tokens_of_folded(&folded);
+    for at in (1..words.len().saturating_sub(1)).rev() {
+        if words[at].term == "free" && words[at + 1].class == Class::Word {
+            let span = words[at - 1].span.end..words[at].span.start;
+            let gap = &folded[span.clone()];
+            if gap.chars().count() > 1 && !gap.trim().is_empty() {
+                words.insert(at, Token { term: ",".into(), class: Class::Word, span });
+            }
+        }
+    }
+    words
 }
 
 /// Whether `text` has `phrase` other than to deny it: "sugar free" and "无糖" do not affirm sugar.
@@ -80,10 +96,10 @@ fn affirms(text: &[Token], phrase: &[Token]) -> bool {
 /// Whether these stems take the "free" before them for their own, as in "free shipping".
 fn takes_free(stems: &str) -> bool {
     const SENDING: [&str; 6] = ["ship", "deliveri", "postag", "post", "p", "return"];
-    let stems: Vec<_> = stems.split_whitespace().take_while(|stem| *stem != "free").collect();
+    let stems: Vec<_> = stems.split_whitespace().take_while(|stem| ![",", "free"].contains(stem)).collect();
     match stems[..] {
-        [] | ["gift", "box" | "set" | "basket" | "hamper" | "pack", ..] => false,
-        ["uk"] | ["gift" | "rang" | "stand" | "run" | "rn", ..] => true,
+        [] | ["uk", "seller" | "stock", ..] => false,
+        ["uk"] | ["from" | "rang" | "stand" | "run" | "rn", ..] => true,
         ["uk", ..] => stems.iter().any(|stem| SENDING.contains(stem)),
         [next, ..] => SENDING.contains(&next),
     }
@@ -107,6 +123,13 @@ mod tests {
         }
         assert!(mentions("Eggs Free Range", "egg") && mentions("Leather FREE UK", "leather"));
         assert!(!mentions("Sugar-Free UK Sweets", "sugar") && !mentions("Sugar Free UK Sweets, Free Post", "sugar"));
+        for text in ["Peanuts - Free Engraving", "Peanuts, Free Gift Box", "Peanuts Free From Gluten"] {
+            assert!(mentions(text, "peanuts"), "{text}");
+        }
+        for text in ["BPA Free Gift for Her", "BPA Free UK Seller Fast Delivery", "BPA - Free 500ml", "BPA‑Free Cup"]
+        {
+            assert!(!mentions(text, "bpa"), "{text}");
+        }
         assert!(!mentions("無糖豆漿", "糖"));
     }
 }

@@ -78,8 +78,11 @@ async fn look_up(turn: &ShopTurn, offer: &Offer) -> Result<Product> {
         let pair = [(&ours, offer), (&theirs, other)];
         let pair = pair.map(|(title, it)| Described { title, seller: &it.seller, ..Described::default() });
         // One seller does not list one product twice.
-        let is_its_variant = other.seller == offer.seller && !other.is_same_variant(offer);
-        other.condition == offer.condition && !is_its_variant && group_products(&pair) == [0, 0]
+        let is_another = match other.seller == offer.seller {
+            true => !other.is_same_variant(offer),
+            false => other.condition != offer.condition || other.contradicts_variant_of(offer),
+        };
+        !is_another && group_products(&pair) == [0, 0]
     };
     let with = |is_it: &dyn Fn(&Offer) -> bool| {
         found.products.iter().find(|it| it.offers.iter().any(|other| other.sample == offer.sample && is_it(other)))
